@@ -28,7 +28,7 @@ TYPED = "header true, inferSchema true"
         ("a.csv", CLEAN.decode().encode("latin-1"), ", encoding 'ISO-8859-1'"),
         ("a.csv", CLEAN.decode().encode("utf-16"), ", encoding 'UTF-16'"),
         ("a.csv", CLEAN, ", multiLine true"),
-        ("a.csv.gz", gzip.compress(CLEAN), ""),
+        ("a.csv.gz", gzip.compress(CLEAN, mtime=0), ""),
         ("a.csv.bz2", bz2.compress(CLEAN), ""),
     ],
 )
