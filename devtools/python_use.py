@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from unittest.mock import patch
 
 import tblprops_dbapi
-from tblprops_dbapi.engine.engine import _CONFIGURATION
+from tblprops_dbapi.engine import tuning
 from tblprops_dbapi.engine.python_bridge import PythonBridge
 from tblprops_dbapi.functions.python_calls import PythonFunction
 
@@ -24,7 +24,8 @@ def calling_python(statements: Iterable[tuple[K, str]], set_up: Iterable[str]) -
         return compute(bridge, function, arrays)
 
     # DuckDB would fold constants in the branches that it never takes as well.
-    without_folding = patch.dict(_CONFIGURATION, disabled_optimizers="expression_rewriter,statistics_propagation")
+    unfolded = "SET GLOBAL disabled_optimizers = 'expression_rewriter, statistics_propagation'"
+    without_folding = patch.multiple(tuning, _FOR_SMALL=unfolded, _FOR_LARGE=unfolded)
     with without_folding, patch.object(PythonBridge, "_compute", watched), tblprops_dbapi.connect() as connection:
 
         def reaches_python(statement: str) -> bool:

@@ -9,7 +9,7 @@ TIME is int64 nanoseconds. Batches may also have Arrow's own types: a timestamp 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from decimal import Context, Decimal
 from functools import partial
 from itertools import pairwise, repeat
@@ -23,7 +23,7 @@ from tblprops_dbapi.binding import EPOCH, EPOCH_UTC, MICROSECOND
 from tblprops_dbapi.datatypes import ArrayType, DataType, DecimalType, Field, IntervalType, MapType, StructType
 from tblprops_dbapi.interval_text import interval_text
 from tblprops_dbapi.python_values import map_from, out_of_python_range, struct_keys
-from tblprops_dbapi.time_text import to_python_time
+from tblprops_dbapi.time_text import all_nanos, to_python_time
 
 # Below this many values, Arrow's compute functions cost more to import and call than they save.
 _MANY = 1000
@@ -48,16 +48,19 @@ _LIST_TYPES = (pa.ListType, pa.LargeListType, pa.FixedSizeListType, pa.ListViewT
 def batch_to_rows(columns: Sequence[Field], batch: pa.RecordBatch, zone: tzinfo) -> Iterable[tuple[Any, ...]]:
     if not columns:
         return repeat((), len(batch))
-    values = []
-    for column, array in zip(columns, batch.columns, strict=False):
-        try:
-            values.append(_values(column.type, array, zone))
-        except (OverflowError, ValueError) as error:
-            if isinstance(error, UnicodeError):
-                message = f"The column `{column.name}` holds text that is not UTF-8. Cast it to BINARY."
-                raise errors.DataError(message, sqlstate="22021") from None
-            raise out_of_python_range(column.name) from None
-    return zip(*values, strict=True)
+    return zip(*map(column_values, columns, batch.columns, repeat(zone)), strict=True)
+
+
+def column_values(column: Field, array: pa.Array, zone: tzinfo) -> list[Any]:
+    try:
+        return _values(column.type, array, zone)
+    except UnicodeError:
+        message = f"The column `{column.name}` holds text that is not UTF-8. Cast it to BINARY."
+        raise errors.DataError(message, sqlstate="22021") from None
+    except (OverflowError, ValueError):
+        raise out_of_python_range(column.name) from None
+    except MemoryError:
+        raise errors.OperationalError(f"Memory ran out fetching `{column.name}`.", sqlstate="53200") from None
 
 
 def _values(data_type: DataType, array: pa.Array, zone: tzinfo) -> list[Any]:
@@ -82,18 +85,18 @@ def _values(data_type: DataType, array: pa.Array, zone: tzinfo) -> list[Any]:
         case IntervalType() if not pa.types.is_string(array.type):
             return _each(partial(interval_text, data_type=data_type), array)
         case ArrayType(element):
-            items, spans = _items_and_spans(array)
+            items, spans = items_and_spans(array)
             elements = _values(element, items, zone)
-            return _with_nulls(array, [elements[start:end] for start, end in spans])
+            return with_nulls(array, [elements[start:end] for start, end in spans])
         case MapType(key, value):
-            items, spans = _items_and_spans(array)
+            items, spans = items_and_spans(array)
             keys, values = _values(key, items.field(0), zone), _values(value, items.field(1), zone)
-            return _with_nulls(array, [map_from(key, keys[start:end], values[start:end]) for start, end in spans])
+            return with_nulls(array, [map_from(key, keys[start:end], values[start:end]) for start, end in spans])
         case StructType(fields):
             names = struct_keys(data_type)
             members = [_values(field.type, child, zone) for field, child in zip(fields, array.flatten(), strict=False)]
             rows = zip(*members, strict=True) if members else repeat((), len(array))
-            return _with_nulls(array, list(map(dict, map(zip, repeat(names), rows))))
+            return with_nulls(array, list(map(dict, map(zip, repeat(names), rows))))
     plain: list[Any] = array.to_pylist()
     return plain
 
@@ -104,14 +107,14 @@ def _each(convert: Callable[[Any], Any], array: pa.Array) -> list[Any]:
     return list(map(convert, array.to_pylist()))
 
 
-def _with_nulls(array: pa.Array, values: list[Any]) -> list[Any]:
+def with_nulls(array: pa.Array, values: list[Any]) -> list[Any]:
     if not array.null_count:
         return values
     validity = pa.Array.from_buffers(pa.bool_(), len(array), [None, array.buffers()[0]], offset=array.offset)
     return [value if is_valid else None for value, is_valid in zip(values, validity.to_pylist(), strict=True)]
 
 
-def _items_and_spans(lists: pa.Array) -> tuple[pa.Array, Iterable[tuple[int, int]]]:
+def items_and_spans(lists: pa.Array) -> tuple[pa.Array, Iterable[tuple[int, int]]]:
     offsets = lists.offsets.to_pylist()
     first = offsets[0]
     return lists.values[first : offsets[-1]], pairwise([offset - first for offset in offsets] if first else offsets)
@@ -125,7 +128,7 @@ def _decimals(array: pa.Array) -> list[Any]:
     # Eighteen digits fit in the low word of each value.
     words = memoryview(array.buffers()[1])[16 * array.offset : 16 * (array.offset + len(array))].cast("q")
     unit = Decimal(f"1e{-array.type.scale}")
-    return _with_nulls(array, list(map(_EXACT.multiply, repeat(unit), words[::2].tolist())))
+    return with_nulls(array, list(map(_EXACT.multiply, repeat(unit), words[::2].tolist())))
 
 
 def _timestamps(array: pa.Array, zone: tzinfo | None) -> list[Any]:
@@ -229,10 +232,22 @@ def spark_type(arrow: pa.DataType) -> DataType:
 
 
 def rows_to_table(columns: Sequence[Field], rows: Sequence[tuple[Any, ...]], zone: tzinfo) -> pa.Table:
-    arrays = [
-        pa.array([row[index] for row in rows], arrow_type(column.type, zone)) for index, column in enumerate(columns)
-    ]
+    arrays = []
+    for index, column in enumerate(columns):
+        values = [row[index] for row in rows]
+        if any(map(types.is_time, types.walk_type(column.type))):
+            values = _with_times_as_nanos(values)
+        arrays.append(pa.array(values, arrow_type(column.type, zone)))
     return pa.Table.from_arrays(arrays, names=[column.name for column in columns])
+
+
+def _with_times_as_nanos(value: Any) -> Any:
+    """Arrow would take only the microseconds of a time. It takes a map or a struct as a list of pairs."""
+    if isinstance(value, dict):
+        return [(_with_times_as_nanos(key), _with_times_as_nanos(item)) for key, item in value.items()]
+    if isinstance(value, list | tuple):
+        return list(map(_with_times_as_nanos, value))
+    return all_nanos(value) if isinstance(value, time) else value
 
 
 def batches_to_table(columns: Sequence[Field], batches: Iterable[pa.RecordBatch], zone: tzinfo) -> pa.Table:

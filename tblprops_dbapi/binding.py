@@ -16,7 +16,7 @@ from typing import Any, TypeAlias
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import ArrayType, DataType, DecimalType, Field, MapType, StructType
-from tblprops_dbapi.time_text import from_python_time
+from tblprops_dbapi.time_text import all_nanos
 
 Parameters: TypeAlias = Sequence[Any] | Mapping[str, Any]
 
@@ -61,7 +61,8 @@ def bind_value(value: object, depth: int = 0) -> tuple[Any, DataType]:
         case date():
             return (value - EPOCH.date()).days, types.DATE
         case time():
-            return from_python_time(value), types.TIME
+            nanos = all_nanos(value)
+            return nanos, types.TimeType(types.MAX_TIME_PRECISION) if nanos % 1000 else types.TIME
         case timedelta():
             if not -(2**63) <= value // MICROSECOND < 2**63:
                 raise errors.spark_error("INTERVAL_ARITHMETIC_OVERFLOW", "A timedelta is too long for an interval.")

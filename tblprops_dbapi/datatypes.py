@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import field
+
+from tblprops_dbapi.records import record, replace
 
 MAX_PRECISION = 38
 MAX_TIME_PRECISION = 9
@@ -61,7 +63,7 @@ VARIANT = AtomicType("variant")
 INTEGRAL_BITS: dict[DataType, int] = {TINYINT: 8, SMALLINT: 16, INT: 32, BIGINT: 64}
 
 
-@dataclass(frozen=True, repr=False)
+@record
 class DecimalType(DataType):
     """A number of `precision` digits, `scale` of them after the point."""
 
@@ -72,7 +74,7 @@ class DecimalType(DataType):
         return f"decimal({self.precision},{self.scale})"
 
 
-@dataclass(frozen=True, repr=False)
+@record
 class CharType(DataType):
     """CHAR(n), or VARCHAR(n) when `varying`. Only tables have these: queries see STRING."""
 
@@ -83,7 +85,7 @@ class CharType(DataType):
         return f"{'varchar' if self.varying else 'char'}({self.length})"
 
 
-@dataclass(frozen=True, repr=False)
+@record
 class TimeType(DataType):
     """A time of day, with `precision` digits after the second's point."""
 
@@ -101,7 +103,7 @@ class TimeType(DataType):
 TIME = TimeType(6)
 
 
-@dataclass(frozen=True, repr=False)
+@record
 class IntervalType(DataType):
     """An ANSI interval from one field to another, both of YEAR_MONTH_FIELDS or both of DAY_TIME_FIELDS."""
 
@@ -120,7 +122,7 @@ YEAR_MONTH_INTERVAL = IntervalType("year", "month")
 DAY_TIME_INTERVAL = IntervalType("day", "second")
 
 
-@dataclass(frozen=True, repr=False)
+@record
 class ArrayType(DataType):
     """A list of values of one type."""
 
@@ -135,7 +137,7 @@ class ArrayType(DataType):
         return f"array<{self.element}>"
 
 
-@dataclass(frozen=True, repr=False)
+@record
 class MapType(DataType):
     """Keys, which are never NULL, and their values."""
 
@@ -151,7 +153,7 @@ class MapType(DataType):
         return f"map<{self.key},{self.value}>"
 
 
-@dataclass(frozen=True)
+@record
 class Field:
     """A struct's field, or a result's column."""
 
@@ -161,7 +163,7 @@ class Field:
     comment: str | None = field(default=None, compare=False)
 
 
-@dataclass(frozen=True, repr=False)
+@record
 class StructType(DataType):
     """Named fields, in order."""
 

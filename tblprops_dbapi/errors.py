@@ -117,6 +117,13 @@ def missing_extra(feature: str, extra: str) -> DatabaseError:
     return NotSupportedError(message, sqlstate="0A000")
 
 
+def unforeseen(failure: Exception, message: str) -> DatabaseError:
+    """A fault of ours, unless the system has refused a thread, which Python reports as it would any other."""
+    if isinstance(failure, RuntimeError) and "can't start new thread" in str(failure):
+        return OperationalError("The process has run out of memory or of threads.", sqlstate="53000")
+    return InternalError(message, "INTERNAL_ERROR", "XX000")
+
+
 def limit_exceeded(what: str, limit: int) -> DatabaseError:
     return OperationalError(f"{what} is over the limit of {limit:,}.", sqlstate="54001")
 

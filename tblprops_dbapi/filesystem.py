@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import errno
 import os
+import sys
 import time
 import zlib
 from contextlib import suppress
 
 _REMEMBERED_FILES = 200_000
-# A file's times move in ticks, so they would not show a second change that came this soon.
-_TICK_NANOSECONDS = 50_000_000
+_SECOND = 1_000_000_000
 
 
 def sync(path: str) -> None:
@@ -20,6 +20,12 @@ def sync(path: str) -> None:
     descriptor = os.open(path, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
     try:
         os.fsync(descriptor)
+        if sys.platform == "darwin" and os.path.isdir(path):
+            import fcntl
+
+            # Only this empties the drive's own cache, which holds the folder's files too. Not every disk has it.
+            with suppress(OSError):
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
     except OSError as error:
         if error.errno != errno.EINVAL or not os.path.isdir(path):
             raise OSError(error.errno, error.strerror, path) from None
@@ -46,6 +52,11 @@ def is_within(path: str, folder: str) -> bool:
     return os.path.join(os.path.normcase(path), "").startswith(os.path.join(os.path.normcase(folder), ""))
 
 
+def has_settled(time_ns: int) -> bool:
+    """Whether another change would move this time of a file's. They move in ticks, on some file systems of 2 s."""
+    return abs(time.time_ns() - time_ns) > (_SECOND // 20 if time_ns % _SECOND else 2 * _SECOND)
+
+
 class SoundFiles:
     """The files that this process has verified, for as long as their size and times show no change."""
 
@@ -59,7 +70,7 @@ class SoundFiles:
         """`status` is from before the file was read."""
         if len(self._marks) >= _REMEMBERED_FILES:
             self._marks.clear()
-        if abs(time.time_ns() - status.st_ctime_ns) > _TICK_NANOSECONDS:
+        if has_settled(status.st_ctime_ns):
             self._marks[path] = _mark(status)
 
     def forget(self, path: str) -> None:

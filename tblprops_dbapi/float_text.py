@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 
 
@@ -20,6 +21,18 @@ def java_double_text(value: float, is_float: bool = False) -> str:
         return plain if "." in plain else plain + ".0"
     mantissa, _, exponent = format(digits.normalize(), "E").partition("E")
     return f"{mantissa if '.' in mantissa else mantissa + '.0'}E{int(exponent)}"
+
+
+def floats_as_printed(floats: Sequence[float | None]) -> list[float | None]:
+    """For each FLOAT, the double nearest to its text, so that 1.1 stays 1.1. Spark's server sends these."""
+    import numpy
+
+    shortest = map(float, numpy.array(floats, numpy.float32).astype(str).tolist())
+    # Outside plain notation, Java's digits are not always the fewest.
+    return [
+        value and (short if 1e-3 <= abs(value) < 1e7 else float(java_double_text(value, is_float=True)))
+        for value, short in zip(floats, shortest, strict=True)
+    ]
 
 
 def java_digits(value: float, is_float: bool = False) -> Decimal:

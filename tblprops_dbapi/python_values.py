@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from datetime import date, datetime
 from typing import Any
 
 from tblprops_dbapi import errors
-from tblprops_dbapi.datatypes import DataType, StructType, is_nested
+from tblprops_dbapi.datatypes import DATE, TIMESTAMP, TIMESTAMP_NTZ, DataType, StructType, is_nested
 
 
-def map_from(key_type: DataType, keys: Iterable[Any], values: Iterable[Any]) -> dict[Any, Any]:
+def map_from(key_type: DataType, keys: Sequence[Any], values: Iterable[Any]) -> dict[Any, Any]:
     """A MAP as a dict. In a key, an ARRAY is a tuple and a STRUCT a dict that can be hashed."""
-    return dict(zip(map(_hashable, keys) if is_nested(key_type) else keys, values, strict=True))
+    entries = dict(zip(map(_hashable, keys) if is_nested(key_type) else keys, values, strict=True))
+    # Such as times a nanosecond apart, or the two instants that a change of clocks gives one name.
+    if len(entries) < len(keys):
+        message = "A map has keys that are equal in Python, so a dict would lose entries. Select its map_entries."
+        raise errors.DataError(message, sqlstate="22000")
+    return entries
 
 
 class _StructKey(dict[str, Any]):
@@ -38,6 +44,15 @@ def struct_keys(data_type: StructType) -> list[str]:
         taken.add(key)
         keys.append(key)
     return keys
+
+
+def datetime_types(values: Iterable[object]) -> set[DataType]:
+    """The types of the dates and datetimes among the values."""
+    return {
+        DATE if not isinstance(value, datetime) else TIMESTAMP_NTZ if value.utcoffset() is None else TIMESTAMP
+        for value in values
+        if isinstance(value, date)
+    }
 
 
 def out_of_python_range(column: str) -> errors.DatabaseError:

@@ -1,13 +1,15 @@
 """The classes of syntax trees, plans and tables, of which a statement makes hundreds and a long one millions.
 
 They are immutable, but it is the type checker that keeps them so: a frozen dataclass takes three times as long to make.
+Only `__init__` is generated, since compiling each of the other methods for each class would slow the start.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar, dataclass_transform
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from typing import TYPE_CHECKING, Any, TypeVar, cast, dataclass_transform
 
 T = TypeVar("T")
 
@@ -15,13 +17,28 @@ T = TypeVar("T")
 @dataclass_transform(frozen_default=True, field_specifiers=(field,))
 def record(cls: type[T]) -> type[T]:
     """A dataclass with slots that equals another with the same fields."""
-    return dataclass(cls, slots=True, unsafe_hash=True)
+    made: Any = _dataclass(cls, slots=True)
+    compared = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
+    made.__eq__ = lambda self, other: self.__class__ is other.__class__ and compared(self) == compared(other)
+    made.__hash__ = lambda self: hash(compared(self))
+    return cast("type[T]", made)
 
 
 @dataclass_transform(eq_default=False, frozen_default=True, field_specifiers=(field,))
 def entity(cls: type[T]) -> type[T]:
     """A dataclass that keeps the equality of its base class."""
-    return dataclass(cls, slots="__slots__" in vars(cls.__mro__[1]), eq=False)
+    return _dataclass(cls, slots="__slots__" in vars(cls.__mro__[1]))
+
+
+def _dataclass(cls: type[T], *, slots: bool) -> type[T]:
+    if cls.__repr__ is object.__repr__:
+        cls.__repr__ = _shown  # type: ignore[method-assign]
+    return dataclass(cls, slots=slots, eq=False, repr=False)
+
+
+def _shown(self: Any) -> str:
+    shown = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
+    return f"{type(self).__qualname__}({', '.join(shown)})"
 
 
 if TYPE_CHECKING:

@@ -38,10 +38,25 @@ def from_python_time(value: time) -> int:
     return _nanos(value.hour, value.minute, value.second) + value.microsecond * 1000
 
 
+class FineTime(time):
+    """A time with digits past the microsecond. It compares as the `time` that lacks them, which PySpark gives."""
+
+    nanosecond = 0
+
+
 def to_python_time(nanos: int) -> time:
-    """Digits past the microsecond are dropped, as PySpark drops them."""
     seconds, fraction = divmod(nanos, NANOS_PER_SECOND)
-    return time(seconds // 3600, seconds // 60 % 60, seconds % 60, fraction // 1000)
+    parts = seconds // 3600, seconds // 60 % 60, seconds % 60, fraction // 1000
+    if not fraction % 1000:
+        return time(*parts)
+    fine = FineTime(*parts)
+    fine.nanosecond = fraction % 1000
+    return fine
+
+
+def all_nanos(value: time) -> int:
+    """The inverse of `to_python_time`."""
+    return from_python_time(value) + (value.nanosecond if isinstance(value, FineTime) else 0)
 
 
 def _nanos(hour: int, minute: int, second: int) -> int:

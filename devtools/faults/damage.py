@@ -11,7 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from tblprops_dbapi import Connection, Error, OperationalError, connect
-from tblprops_dbapi.catalog.checksums import SMALL_BYTES
+from tblprops_dbapi.catalog.file import PAGE_BYTES
 
 _SETUP = """
     CREATE SCHEMA farm COMMENT 'by the river' WITH DBPROPERTIES (soil = 'clay');
@@ -22,6 +22,8 @@ _SETUP = """
     INSERT INTO eggs SELECT id + 300 FROM range(300); ALTER TABLE eggs SET TBLPROPERTIES (size = 'small');
     CREATE VIEW early TBLPROPERTIES (hour = 6) AS SELECT id FROM eggs WHERE id < 7;
     CREATE TABLE gone (n INT) TBLPROPERTIES (why = 'fox'); DROP TABLE gone"""
+# Enough of these that SQLite's trees have several pages.
+_PENS = [f"pen_with_a_long_name_{number}" for number in range(60)]
 _QUESTIONS = (
     "SHOW SCHEMAS",
     "SHOW TABLES",
@@ -35,6 +37,10 @@ _QUESTIONS = (
     "SHOW PARTITIONS farm.hens",
     "SELECT * FROM farm.hens ORDER BY name",
     "SELECT count(*), sum(id * id) FROM eggs",
+    *(f"SHOW TBLPROPERTIES {pen}" for pen in _PENS),
+    "SHOW PARTITIONS farm.hens PARTITION (id = 2)",
+    "SELECT * FROM information_schema.tables ORDER BY ALL",
+    "SELECT * FROM information_schema.columns ORDER BY ALL",
     "SELECT * FROM information_schema.table_properties ORDER BY ALL",
     "SELECT * FROM information_schema.table_property_history ORDER BY ALL",
 )
@@ -45,6 +51,13 @@ def run(folder: Path, count: int, seed: int) -> Counter[str]:
     path, chance, tally = folder / "catalog.db", random.Random(seed), Counter[str]()
     with connect(path) as connection:
         connection.executescript(_SETUP)
+        connection.executemany(
+            "CREATE TABLE IDENTIFIER(?) (n INT) TBLPROPERTIES (a = ?)", zip(_PENS, _PENS, strict=True)
+        )
+        connection.executemany(
+            "ALTER VIEW early SET TBLPROPERTIES (? = 1)", [(f"key{number}",) for number in range(250)]
+        )
+        connection.executemany("INSERT INTO farm.hens VALUES ('Dot', ?)", [(number,) for number in range(3, 120)])
         right = [connection.execute(question).fetchall() for question in _QUESTIONS]
         first, second = sorted(folder.glob("*.warehouse/*.parquet"))
         for name, harm in _harms(first.read_bytes(), count, chance, ("swapped", lambda _: second.read_bytes())):
@@ -53,17 +66,11 @@ def run(folder: Path, count: int, seed: int) -> Counter[str]:
                 assert first.name in "".join(connection.check()), name
             assert _outcome(connection, right, first) == "harmless"
             tally[f"data file, {name}: refused"] += 1
-    for name, harm in _harms(contents := path.read_bytes(), count, chance):
+    contents = path.read_bytes()
+    for name, harm in (*_harms(contents, count, chance), *_harms_to_pages(contents, count, chance)):
         outcome = _try_catalog(path, harm, right)
-        assert outcome != "wrong", f"A catalog that was {name} gave a wrong answer."
-        tally[f"small catalog, {name}: {outcome}"] += 1
-    # Free pages at the end make it too large to be verified whole on connecting.
-    with connect(path) as connection:
-        connection.execute("ALTER TABLE eggs SET TBLPROPERTIES (secret = ?)", ["x" * SMALL_BYTES])
-        connection.execute("ALTER TABLE eggs UNSET TBLPROPERTIES (secret)")
-        right = [connection.execute(question).fetchall() for question in _QUESTIONS]
-    for name, harm in _harms(path.read_bytes()[: len(contents)], count, chance):
-        tally[f"large catalog, {name}: {_try_catalog(path, harm, right)}"] += 1
+        assert outcome != "wrong", f"A catalog gave a wrong answer after this: {name}."
+        tally[f"catalog, {name}: {outcome}"] += 1
     return tally
 
 
@@ -72,11 +79,28 @@ def _harms(contents: bytes, count: int, chance: random.Random, *more: tuple[str,
     for size in (0, chance.randrange(len(contents)), len(contents) - 1):
         yield "cut short", lambda data, size=size: data[:size]
     yield from more
-    # Most of a small catalog is unused, so the flips are kept to where something is written.
+    # Much of a catalog is unused, so the flips are kept to where something is written.
     used = [place for place in range(len(contents)) if any(contents[max(0, place - 1) : place + 2])]
     for place in chance.choices(used, k=count):
-        flipped = bytes([contents[place] ^ 1 << chance.randrange(8)])
-        yield "a bit flipped", lambda data, at=place, byte=flipped: data[:at] + byte + data[at + 1 :]
+        yield "a bit flipped", _flipping(contents, place, chance)
+
+
+def _harms_to_pages(contents: bytes, count: int, chance: random.Random) -> Iterator[tuple[str, Harm]]:
+    """These hide and repeat rows, where most flips only change one."""
+    starts = range(0, len(contents), PAGE_BYTES)
+    for start in chance.choices(starts, k=count):
+        yield "a bit of a page's header flipped", _flipping(contents, start + chance.randrange(24), chance)
+    for start in chance.choices(starts, k=count // 5):
+        other = chance.choice(starts)
+        yield "a page overwritten by another", _writing(start, contents[other : other + PAGE_BYTES])
+
+
+def _flipping(contents: bytes, place: int, chance: random.Random) -> Harm:
+    return _writing(place, bytes([contents[place] ^ 1 << chance.randrange(8)]))
+
+
+def _writing(place: int, written: bytes) -> Harm:
+    return lambda data: data[:place] + written + data[place + len(written) :]
 
 
 @contextmanager

@@ -59,7 +59,7 @@ def _fill_disks(folder: Path, count: int, seed: int) -> Counter[str]:
 def _fill_at_checkpoint(place: Path, full: Callable[[], AbstractContextManager[None]]) -> None:
     """Commits are in the log, and closing cannot move them into the catalog."""
     connection = connect(place / "catalog.db")
-    value = "y" * 2 * _LARGEST_LIMIT
+    value = "y" * _LARGEST_LIMIT
     connection.execute("ALTER TABLE t SET TBLPROPERTIES (late = ?)", [value])
     with full():
         connection.close()

@@ -17,8 +17,9 @@ from coverage import Coverage
 from devtools import fuzz
 
 _MEASURED = ("sql", "analyzer", "plan", "functions")
-# DuckDB's own memory limit does not cover a single huge value, such as one from repeat().
-_MOST_BYTES = 3 << 30
+# DuckDB's own memory limit does not cover a single huge value, such as one from repeat(). This counts address
+# space, of which Arrow's allocator reserves a gigabyte at a time without using it.
+_MOST_BYTES = 8 << 30
 
 
 def _options(arguments: Sequence[str] | None) -> argparse.Namespace:

@@ -22,10 +22,10 @@ from tblprops_dbapi.plan.expressions import (
     alias,
     column_of,
     literal,
-    rewrite,
 )
 from tblprops_dbapi.plan.naming import column_text
 from tblprops_dbapi.plan.nodes import Aggregate, Plan
+from tblprops_dbapi.plan.walks import rewrite
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.sql.ast import expressions as ast
 from tblprops_dbapi.sql.ast.queries import GroupBy, GroupingSets

@@ -27,11 +27,9 @@ from tblprops_dbapi.plan.expressions import (
     LambdaVariable,
     Subquery,
     WindowCall,
-    contains,
-    is_deterministic,
-    walk,
 )
 from tblprops_dbapi.plan.naming import column_text
+from tblprops_dbapi.plan.walks import contains, is_deterministic, walk
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.sql.ast import Name
 from tblprops_dbapi.sql.ast import expressions as ast
@@ -40,18 +38,6 @@ E = TypeVar("E", bound=Expression)
 # DuckDB's time to bind a lambda doubles with each one around it, and cannot be cancelled.
 MAX_LAMBDA_NESTING = 10
 _BUILTIN_QUALIFIERS = ((), ("builtin",), ("system", "builtin"))
-# Spark can evaluate these only once its optimizer has run, which is after it has checked for constants.
-_FOLDED_LATE = frozenset({
-    "aes_decrypt", "array_compact", "array_prepend", "array_size", "array_sort", "arrays_zip", "assert_true",
-    "between", "btrim", "decode", "equal_null", "exists", "filter", "forall", "hmac", "ifnull", "ilike",
-    "is_valid_utf8", "jaro_winkler_similarity", "left", "luhn_check", "make_time", "make_valid_utf8", "map_filter",
-    "map_zip_with", "nullif", "nullifzero", "nvl", "nvl2", "parse_url", "regexp_count", "regexp_substr", "right",
-    "split_part", "to_date", "to_time", "to_timestamp", "to_timestamp_ltz", "to_timestamp_ntz", "transform",
-    "transform_keys", "transform_values", "try_add", "try_aes_decrypt", "try_divide", "try_make_interval", "try_mod",
-    "try_multiply", "try_parse_url", "try_subtract", "try_to_binary", "try_to_date", "try_to_time",
-    "try_to_timestamp", "try_url_decode", "try_validate_utf8", "url_decode", "url_encode", "validate_utf8",
-    "zeroifnull", "zip_with",
-})  # fmt: skip
 
 
 @resolve.register(ast.FunctionCall)
@@ -74,13 +60,13 @@ def _resolve_call(node: ast.FunctionCall, context: Context) -> Expression:
     call = context.binder.bind(function, name, _arguments(function, name, node, context))
     if node.over is not None:
         raise errors.spark_error("UNSUPPORTED_EXPR_FOR_WINDOW", f"{name} is not an aggregate or a window function.")
-    if name == "input_file_name":
+    if function.takes_file:
         if context.file_column is None:
-            raise errors.not_supported("input_file_name() outside the clauses of a SELECT")
+            raise errors.not_supported(f"{name}() outside the clauses of a SELECT")
         if (uri := context.file_column()) is not None:
             assert isinstance(call, Call)
             return call.with_arguments([uri])
-    return replace(call, folds_late=True) if name in _FOLDED_LATE else call
+    return replace(call, folds_late=True) if function.folds_late else call
 
 
 def require_function(name: Name) -> Function:

@@ -17,10 +17,9 @@ from tblprops_dbapi.plan.expressions import (
     SortOrder,
     Subquery,
     WindowCall,
-    contains,
-    walk,
 )
 from tblprops_dbapi.plan.naming import column_text
+from tblprops_dbapi.plan.walks import contains, walk
 
 
 def is_generator(expression: Expression) -> bool:
@@ -40,6 +39,13 @@ def require_per_row(expression: Expression, clause: str) -> Expression:
         if is_generator(part):
             raise generator_not_allowed(part, f"in {clause}")
     return expression
+
+
+def refuse_aggregates_of_aggregates(expression: Expression) -> None:
+    """An alias can hide the inner one until it has been inlined, as in `SELECT sum(n) AS s ... ORDER BY max(s)`."""
+    for part in walk(expression):
+        if isinstance(part, AggregateCall) and any(contains(child, AggregateCall) for child in part.children):
+            raise errors.spark_error("NESTED_AGGREGATE_FUNCTION", f"{part.name} cannot take another aggregate's alias.")
 
 
 def window_not_allowed(clause: str) -> errors.DatabaseError:
@@ -100,10 +106,13 @@ def require_sort_key(key: Expression) -> None:
             raise unsupported_subquery(
                 "UNSUPPORTED_IN_EXISTS_SUBQUERY", "IN and EXISTS subqueries cannot stand in ORDER BY."
             )
-        if isinstance(part, Subquery) and part.arguments:
-            raise unsupported_subquery(
-                "UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY", "ORDER BY takes no correlated subquery."
-            )
+    refuse_correlated_scalars(key, "ORDER BY")
+
+
+def refuse_correlated_scalars(expression: Expression, clause: str) -> None:
+    if any(isinstance(part, Subquery) and part.kind == "scalar" and part.arguments for part in walk(expression)):
+        message = f"{clause} takes no correlated scalar subquery."
+        raise unsupported_subquery("UNSUPPORTED_CORRELATED_SCALAR_SUBQUERY", message)
 
 
 def refuse_maps(columns: Iterable[Expression], operation: str) -> None:

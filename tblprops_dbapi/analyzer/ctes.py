@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from itertools import count
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer.context import Analyzer, analyze
@@ -10,10 +11,15 @@ from tblprops_dbapi.analyzer.relations import with_column_names
 from tblprops_dbapi.analyzer.scopes import Relation
 from tblprops_dbapi.analyzer.set_operations import cast_columns, combine
 from tblprops_dbapi.plan import nodes
-from tblprops_dbapi.plan.expressions import new_id
+from tblprops_dbapi.plan.expressions import Alias, new_id
 from tblprops_dbapi.plan.nodes import CteDefinition, CteReference, Plan, references, walk_plan
+from tblprops_dbapi.plan.optimizer.ctes import can_move
+from tblprops_dbapi.plan.optimizer.terms import can_raise
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.sql.ast import queries as query_ast
+
+# In nodes. Copies of CTEs that hold copies of others multiply.
+_LARGEST_COPY = 60
 
 
 @analyze.register(query_ast.With)
@@ -27,8 +33,37 @@ def _define_all(node: query_ast.With, analyzer: Analyzer) -> tuple[list[CteDefin
     definitions: list[CteDefinition] = []
     for table in node.tables:
         definitions += _define_recursive(table, analyzer) if node.recursive else [_define(table, analyzer)]
-        analyzer = _knowing(analyzer, table.name, _references_to(definitions[-1].id, table.name, definitions[-1].child))
+        analyzer = _knowing(analyzer, table.name, _uses_of(definitions[-1], table, analyzer))
     return definitions, analyzer
+
+
+def _uses_of(definition: CteDefinition, table: query_ast.CommonTable, analyzer: Analyzer) -> Callable[[], Plan]:
+    """Spark puts a copy at each use, so a value that the use filters out or does not read cannot fail.
+
+    Where that may matter, each use after the first gets a copy here too. Otherwise they share the work.
+    """
+    refer = _references_to(definition.id, table.name, definition.child)
+    uses = count()
+
+    def use() -> Plan:
+        if next(uses) and _is_worth_copying(definition):
+            return _define(table, analyzer).child
+        return refer()
+
+    return use
+
+
+def _is_worth_copying(definition: CteDefinition) -> bool:
+    if not can_move(definition):
+        return False
+    return _computes_after_grouping(definition) and sum(1 for _ in walk_plan(definition)) <= _LARGEST_COPY
+
+
+def _computes_after_grouping(plan: Plan) -> bool:
+    """Whether a column that may raise is computed after the last grouping, if there is any."""
+    if isinstance(plan, nodes.Project) and any(isinstance(i, Alias) and can_raise(i.child) for i in plan.items):
+        return True
+    return not isinstance(plan, nodes.Aggregate) and any(map(_computes_after_grouping, plan.children))
 
 
 def _knowing(analyzer: Analyzer, name: str, refer: Callable[[], Plan]) -> Analyzer:

@@ -10,22 +10,10 @@ from tblprops_dbapi.analyzer.context import Analyzer, analyze, resolve
 from tblprops_dbapi.analyzer.padding import padded_for_comparison
 from tblprops_dbapi.analyzer.scopes import Entry, Relation, Scope
 from tblprops_dbapi.analyzer.subqueries import correlated
-from tblprops_dbapi.plan.expressions import (
-    Alias,
-    Column,
-    Expression,
-    Subquery,
-    alias,
-    columns_in,
-    conjuncts,
-    contains,
-    is_constant,
-    is_deterministic,
-    rewrite,
-    walk,
-)
+from tblprops_dbapi.plan.expressions import Alias, Column, Expression, Subquery, alias
 from tblprops_dbapi.plan.nodes import Filter, Join, LateralJoin, LocalRelation, Plan, Project, SubqueryAlias
 from tblprops_dbapi.plan.optimizer.pushdown import ON_FILTERS_LEFT, ON_FILTERS_RIGHT
+from tblprops_dbapi.plan.walks import columns_in, conjuncts, contains, is_constant, is_deterministic, rewrite, walk
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.sql.ast import queries as query_ast
 
@@ -35,6 +23,9 @@ def analyze_join(node: query_ast.Join, analyzer: Analyzer) -> Relation:
     left = analyze(node.left, analyzer)
     if node.lateral:
         subquery, right = correlated("lateral", node.right, analyzer.context(left.scope))
+        # An aggregate of outer values alone would be the outer query's, which has not grouped its rows yet.
+        for argument in subquery.arguments:
+            checks.require_per_row(argument, "WHERE")
         lateral = LateralJoin(left.plan, subquery, node.kind, _condition(node, left, right, analyzer))
         return Relation(lateral, (left.scope + right.scope).over(lateral))
     right = analyze(node.right, analyzer)
@@ -56,6 +47,7 @@ def _condition(node: query_ast.Join, left: Relation, right: Relation, analyzer: 
     if not is_deterministic(condition):
         raise errors.spark_error("INVALID_NON_DETERMINISTIC_EXPRESSIONS", "A join's condition cannot be random.")
     condition = checks.require_condition(condition, "ON")
+    checks.refuse_correlated_scalars(condition, "ON")
     return (
         _with_subqueries_placed(condition, node.kind, left.plan, right.plan)
         if contains(condition, Subquery)

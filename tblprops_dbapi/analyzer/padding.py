@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 from tblprops_dbapi.datatypes import INT, STRING, CharType
 from tblprops_dbapi.functions.binder import Binder
-from tblprops_dbapi.plan.expressions import Column, Expression, Literal, is_constant, literal
+from tblprops_dbapi.plan.expressions import Column, Expression, Literal, literal
 from tblprops_dbapi.plan.naming import column_text
+from tblprops_dbapi.plan.walks import is_constant
 
 
 def padded_for_comparison(operands: Sequence[Expression], binder: Binder) -> Sequence[Expression]:

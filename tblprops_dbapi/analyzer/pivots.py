@@ -10,20 +10,10 @@ from tblprops_dbapi.analyzer.expressions import named_struct, output_name
 from tblprops_dbapi.analyzer.generators import generated_columns
 from tblprops_dbapi.analyzer.scopes import Relation, Scope
 from tblprops_dbapi.functions import casts, coercion
-from tblprops_dbapi.plan.expressions import (
-    AggregateCall,
-    Column,
-    Expression,
-    Mode,
-    Named,
-    alias,
-    columns_in,
-    is_constant,
-    literal,
-    rewrite,
-)
+from tblprops_dbapi.plan.expressions import AggregateCall, Column, Expression, Mode, Named, alias, literal
 from tblprops_dbapi.plan.naming import column_text
 from tblprops_dbapi.plan.nodes import Filter, Generate, Plan, Project
+from tblprops_dbapi.plan.walks import columns_in, is_constant, rewrite
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.sql.ast import expressions as ast
 from tblprops_dbapi.sql.ast import queries as query_ast

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from importlib.resources import files
+from pathlib import Path
 
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors, sql
@@ -17,16 +17,9 @@ from tblprops_dbapi.functions import coercion
 from tblprops_dbapi.functions.binder import wrong_argument_count
 from tblprops_dbapi.functions.registry import find_function
 from tblprops_dbapi.plan import nodes
-from tblprops_dbapi.plan.expressions import (
-    FALSE,
-    Column,
-    Expression,
-    Kind,
-    alias,
-    is_foldable,
-    literal,
-)
+from tblprops_dbapi.plan.expressions import FALSE, Column, Expression, Kind, alias, literal
 from tblprops_dbapi.plan.nodes import Plan
+from tblprops_dbapi.plan.walks import is_foldable
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.sql.ast import expressions as ast
 from tblprops_dbapi.sql.ast import queries as query_ast
@@ -125,7 +118,7 @@ def _keywords(arguments: Sequence[ast.Expression], _: Analyzer) -> Plan:
     """None is reserved, since spark.sql.ansi.enforceReservedKeywords cannot be turned on here."""
     if arguments:
         raise wrong_argument_count("sql_keywords", "0", len(arguments))
-    words = files(sql).joinpath("keywords.txt").read_text(encoding="ascii").split()
+    words = Path(sql.__file__).with_name("keywords.txt").read_text(encoding="ascii").split()
     columns = Column(types.STRING, False, "keyword"), Column(types.BOOLEAN, False, "reserved")
     return nodes.LocalRelation(columns, tuple((literal(word, types.STRING), FALSE) for word in words))
 

@@ -35,13 +35,10 @@ from tblprops_dbapi.plan.expressions import (
     WindowCall,
     alias_as,
     column_of,
-    columns_in,
-    contains,
-    parts_of,
-    rewrite,
     sort_order,
 )
 from tblprops_dbapi.plan.nodes import Plan
+from tblprops_dbapi.plan.walks import columns_in, contains, parts_of, rewrite
 from tblprops_dbapi.records import cached_property, replace
 from tblprops_dbapi.sql.ast import Name
 from tblprops_dbapi.sql.ast import expressions as ast
@@ -241,6 +238,7 @@ class _Select:
 
     def _after_aggregation(self, expression: Expression, may_use_list: bool = True) -> Expression:
         if self.aggregation is not None:
+            checks.refuse_aggregates_of_aggregates(expression)
             expression = self.aggregation.lift(expression, self.computed)
         elif contains(expression, Grouping):
             raise checks.grouping_not_allowed()

@@ -15,6 +15,7 @@ from tblprops_dbapi.datatypes import MAX_COLUMNS
 from tblprops_dbapi.plan.expressions import (
     AggregateCall,
     Alias,
+    Call,
     Cast,
     Column,
     Expression,
@@ -23,15 +24,10 @@ from tblprops_dbapi.plan.expressions import (
     WindowCall,
     alias,
     column_of,
-    columns_in,
-    contains,
-    is_call,
-    is_deterministic,
-    rewrite,
-    walk,
 )
 from tblprops_dbapi.plan.naming import column_text
 from tblprops_dbapi.plan.nodes import Plan, Project
+from tblprops_dbapi.plan.walks import columns_in, contains, is_deterministic, rewrite, walk
 from tblprops_dbapi.records import record, replace
 from tblprops_dbapi.sql.ast import MAX_REPEATED_PARTS, Name
 from tblprops_dbapi.sql.ast import expressions as ast
@@ -152,7 +148,7 @@ class SelectList:
                 return None
             if next(uses) > MAX_REPEATED_PARTS:
                 raise errors.limit_exceeded("The number of aliases that a clause spells out", MAX_REPEATED_PARTS)
-            if not is_deterministic(value) and not is_call(value, "input_file_name"):
+            if not is_deterministic(value) and not (isinstance(value, Call) and value.function.takes_file):
                 raise errors.not_supported(f"Using the random column `{part.name}` in this clause")
             return rewrite(value, definition)
 

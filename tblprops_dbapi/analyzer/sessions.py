@@ -21,12 +21,11 @@ from tblprops_dbapi.plan.expressions import (
     Literal,
     WindowCall,
     alias_as,
-    columns_in,
-    is_deterministic,
     literal,
     sort_order,
 )
 from tblprops_dbapi.plan.nodes import Filter, Plan, Project
+from tblprops_dbapi.plan.walks import columns_in, is_deterministic
 from tblprops_dbapi.sql.ast.expressions import FunctionCall
 from tblprops_dbapi.window_frames import Frame, FrameBound
 

@@ -19,17 +19,12 @@ from tblprops_dbapi.plan.expressions import (
     OuterValue,
     Subquery,
     alias,
-    conjuncts,
-    contains,
-    is_call,
-    is_constant,
     literal,
     new_id,
-    rewrite,
-    walk,
 )
 from tblprops_dbapi.plan.naming import column_text
 from tblprops_dbapi.plan.nodes import Aggregate, Filter, OneRow, Plan, Project, walk_plan
+from tblprops_dbapi.plan.walks import conjuncts, contains, is_call, is_constant, rewrite, walk
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.sql.ast import expressions as ast
 from tblprops_dbapi.sql.ast import queries as query_ast

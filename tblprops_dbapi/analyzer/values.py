@@ -12,7 +12,7 @@ from tblprops_dbapi.analyzer.context import Analyzer, Context, Defaults, analyze
 from tblprops_dbapi.analyzer.expressions import named_struct, struct_members
 from tblprops_dbapi.analyzer.scopes import Relation, Scope
 from tblprops_dbapi.analyzer.select_list import is_default
-from tblprops_dbapi.functions import coercion
+from tblprops_dbapi.functions import casts, coercion
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.plan import nodes
 from tblprops_dbapi.plan.expressions import (
@@ -25,11 +25,9 @@ from tblprops_dbapi.plan.expressions import (
     OuterValue,
     Subquery,
     WindowCall,
-    contains,
-    is_deterministic,
     literal,
-    walk,
 )
+from tblprops_dbapi.plan.walks import contains, is_deterministic, walk
 from tblprops_dbapi.sql.ast import children_of
 from tblprops_dbapi.sql.ast import expressions as ast
 from tblprops_dbapi.sql.ast import queries as query_ast
@@ -50,9 +48,16 @@ def analyze_values(node: query_ast.Values, analyzer: Analyzer) -> Relation:
             message = f"Column {number} of VALUES mixes {' and '.join(map(str, dict.fromkeys(given)))}."
             raise errors.spark_error("INVALID_INLINE_TABLE.INCOMPATIBLE_TYPES_IN_INLINE_TABLE", message)
         columns.append(Column(shared, any(cell.nullable for cell in cells), f"col{number}"))
-        cells_by_column.append([analyzer.binder.cast(cell, shared) for cell in cells])
+        cells_by_column.append([_widened(cell, shared, analyzer.binder) for cell in cells])
     computed = zip(*_computed(cells_by_column, analyzer.binder), strict=True)
     return Relation.of(nodes.LocalRelation(tuple(columns), tuple(computed)))
+
+
+def _widened(cell: Expression, target: types.DataType, binder: Binder) -> Expression:
+    """A cast would also spell out each literal, to name a column after it."""
+    if isinstance(cell, Literal) and cell.type != target and (converted := casts.convert_literal(cell, target)):
+        return converted
+    return binder.cast(cell, target)
 
 
 def _computed(columns: Sequence[Sequence[Expression]], binder: Binder) -> list[list[Literal]]:

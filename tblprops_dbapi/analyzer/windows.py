@@ -8,6 +8,7 @@ from typing import Any
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer import checks
+from tblprops_dbapi.analyzer.calendar_frames import with_edges
 from tblprops_dbapi.analyzer.context import Context, resolve
 from tblprops_dbapi.datatypes import DataType, IntervalType
 from tblprops_dbapi.functions import casts
@@ -22,14 +23,13 @@ from tblprops_dbapi.plan.expressions import (
     SortOrder,
     WindowCall,
     alias,
-    columns_in,
-    is_foldable,
     literal,
-    rewrite,
     sort_order,
 )
 from tblprops_dbapi.plan.naming import column_text
 from tblprops_dbapi.plan.nodes import Plan, Window
+from tblprops_dbapi.plan.walks import columns_in, is_foldable, rewrite
+from tblprops_dbapi.sql.ast import children_of
 from tblprops_dbapi.sql.ast import expressions as ast
 from tblprops_dbapi.window_frames import Frame, FrameBound
 
@@ -86,7 +86,8 @@ def resolve_window(call: AggregateCall, function: Function, over: ast.WindowSpec
     clauses += [f"ORDER BY {', '.join(map(column_text, order_by))}"] if order_by else []
     clauses.append(f"{frame.unit} BETWEEN {_bound_text(frame.start)} AND {_bound_text(frame.end)}")
     label = f"{column_text(call)} OVER ({' '.join(clauses)})"
-    return WindowCall(call.type, call.nullable, call, partition_by, order_by, frame, label=label)
+    window = WindowCall(call.type, call.nullable, call, partition_by, order_by, frame, label=label)
+    return with_edges(window, context.binder)
 
 
 def _own_frame(call: AggregateCall) -> Frame[Literal] | None:
@@ -109,11 +110,13 @@ def _bound_text(bound: FrameBound[Literal]) -> str:
 
 
 def _resolve_frame(frame: Frame[ast.Expression], order_by: Sequence[SortOrder], context: Context) -> Frame[Literal]:
+    if not all(_is_written_out(bound.distance) for bound in (frame.start, frame.end)):
+        raise _invalid_bound()
     distances = [
         None if bound.distance is None else resolve(bound.distance, context) for bound in (frame.start, frame.end)
     ]
     if not all(distance is None or is_foldable(distance) for distance in distances):
-        raise errors.spark_error(None, "A window frame's bound must be a constant.")
+        raise _invalid_bound()
     if frame.start == _TO_END or frame.end == _FROM_START:
         raise errors.datatype_mismatch("SPECIFIED_WINDOW_FRAME_INVALID_BOUND", "A window frame ends before it starts.")
     if frame.unit == "RANGE":
@@ -130,7 +133,14 @@ def _resolve_frame(frame: Frame[ast.Expression], order_by: Sequence[SortOrder], 
         )
         for bound, distance in zip((frame.start, frame.end), distances, strict=True)
     )
-    if start.distance and end.distance and start.distance.type is not types.CALENDAR_INTERVAL:
+    steps = [
+        bound.distance.value
+        for bound in (start, end)
+        if bound.distance and bound.distance.type is types.CALENDAR_INTERVAL
+    ]
+    if steps and (min(map(min, steps)) < 0 or (start.direction, end.direction) == ("FOLLOWING", "PRECEDING")):
+        raise errors.not_supported("A window frame that goes backwards by a calendar interval")
+    if start.distance and end.distance and not steps:
         if start.distance.type != end.distance.type:
             raise errors.datatype_mismatch("SPECIFIED_WINDOW_FRAME_DIFF_TYPES", "A frame's bounds differ in type.")
         if _signed(start) > _signed(end):
@@ -138,6 +148,17 @@ def _resolve_frame(frame: Frame[ast.Expression], order_by: Sequence[SortOrder], 
                 "SPECIFIED_WINDOW_FRAME_WRONG_COMPARISON", "A window frame ends before it starts."
             )
     return Frame(frame.unit, start, end)
+
+
+def _is_written_out(node: object) -> bool:
+    return not isinstance(node, ast.FunctionCall | ast.Reference | ast.ScalarSubquery) and all(
+        map(_is_written_out, children_of(node))
+    )
+
+
+def _invalid_bound() -> errors.DatabaseError:
+    message = "A window frame's bound is a constant, with no column, subquery or function call."
+    return errors.spark_error("INVALID_SQL_SYNTAX.INVALID_WINDOW_FRAME_BOUND", message)
 
 
 def _signed(bound: FrameBound[Literal]) -> float:

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from tblprops_dbapi import Connection, errors
-from tblprops_dbapi.audit.definitions import Column, Definition, names_text
-from tblprops_dbapi.audit.keys import MIRROR_PREFIX, pairs_text, without_masks
+from tblprops_dbapi.audit.definitions import Column, Definition
+from tblprops_dbapi.audit.keys import MIRROR_PREFIX, without_masks
 from tblprops_dbapi.audit.sessions import cause_of
+from tblprops_dbapi.audit.statements import comment_clause, names_text, pairs_text
 from tblprops_dbapi.property_keys import DDL_TIME
 from tblprops_dbapi.quoting import quote_name, string_literal
 
@@ -101,7 +102,3 @@ def view_statement(view: Definition) -> str:
     properties = f" TBLPROPERTIES {pairs_text(without_masks(view.properties))}" if view.properties else ""
     clauses = f"{columns}{comment_clause(view.comment)}{properties}{mode}"
     return f"CREATE OR REPLACE VIEW {view.relation.sql}{clauses} AS {view.query}"
-
-
-def comment_clause(comment: str | None) -> str:
-    return "" if comment is None else f" COMMENT {string_literal(comment)}"

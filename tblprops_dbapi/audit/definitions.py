@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
-from itertools import takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tblprops_dbapi import Connection, errors
 from tblprops_dbapi.audit.inventory import Relation, read_properties
-from tblprops_dbapi.audit.keys import pairs_text, without_masks
-from tblprops_dbapi.audit.sessions import is_disconnection
+from tblprops_dbapi.audit.keys import without_masks
+from tblprops_dbapi.audit.sessions import attempt, is_disconnection
+from tblprops_dbapi.audit.statements import names_text, pairs_text
+from tblprops_dbapi.dbapi.descriptions import read_description
 from tblprops_dbapi.property_keys import DDL_TIME, OPTION_PREFIX
 from tblprops_dbapi.quoting import quote_name, string_literal
+from tblprops_dbapi.redaction import MASK, OPTIONS_REGEX
 from tblprops_dbapi.sql.ast import tables as ast
 from tblprops_dbapi.sql.parser.names import parse_name_text
 from tblprops_dbapi.sql.parser.statements import parse_statement
 from tblprops_dbapi.sql.tokens import Tokens
 
 _BUILT_IN_SOURCES = ("parquet", "orc", "json", "csv", "text", "xml")
-# A view keeps the settings that it was made under. These are the ones that most often change its rows.
-_VIEW_SETTINGS = ("spark.sql.ansi.enabled", "spark.sql.session.timeZone")
+_JSON_SETTINGS = "view_creation_spark_configuration"
+_COMMONEST_SETTINGS = ("spark.sql.ansi.enabled", "spark.sql.session.timeZone")
+# A view records these too. Spark's Thrift server sets the first in every session, and a mirror keeps its own others.
+_WITHOUT_EFFECT_ON_ROWS = ("spark.sql.binaryOutputStyle", "spark.sql.variable.substitute", OPTIONS_REGEX)
 _CUT_SHORT = " more field"
 
 
@@ -108,43 +113,42 @@ def _storage_clauses(clauses: ast.TableClauses) -> str:
     return " ".join(parts)
 
 
-def names_text(names: tuple[str, ...]) -> str:
-    return f"({', '.join(map(quote_name, names))})"
-
-
 def _described(connection: Connection, relation: Relation) -> Definition:
-    """From DESCRIBE, whose rows are the columns and then sections under headings that have no type."""
-    rows = connection.execute(f"DESCRIBE TABLE EXTENDED {relation.sql}").fetchall()
-    labels = [row[0] if not row[1] else None for row in rows]
-
-    def section(start: int) -> list[tuple[str, str, str | None]]:
-        return list(takewhile(lambda row: row[1], rows[start:]))
-
-    columns = tuple(Column(*row) for row in section(0))
+    described = read_description(connection.execute(f"DESCRIBE TABLE EXTENDED {relation.sql}").fetchall())
+    columns, facts = tuple(Column(*row) for row in described.columns), described.facts
     if any(_CUT_SHORT in column.type for column in columns):
         whole = connection.execute(f"SELECT * FROM {relation.sql} LIMIT 0").description or ()
         columns = tuple(column._replace(type=found.type_code) for column, found in zip(columns, whole, strict=True))
-    heading = "# Partition Information"
-    partitions = tuple(row[0] for row in section(labels.index(heading) + 2)) if heading in labels else ()
-    detailed = next((index for index, label in enumerate(labels) if (label or "").startswith("# Detailed")), len(rows))
-    facts = {row[0]: row[1] for row in reversed(rows[detailed:])}
     definition = Definition(relation, read_properties(connection, relation), columns, facts.get("Comment"))
     if not relation.is_view:
-        location = facts.get("Location") if facts.get("Type") == "EXTERNAL" else None
-        return definition._replace(partitions=partitions, provider=facts.get("Provider", "unknown"), location=location)
+        return definition._replace(
+            partitions=tuple(described.partitioning),
+            provider=facts.get("Provider", "unknown"),
+            location=facts.get("Location") if facts.get("Type") == "EXTERNAL" else None,
+        )
+    settings = sorted(_view_settings(connection, relation).items())
     return definition._replace(
         query=facts.get("View Text", ""),
         query_schema=parse_name_text(facts.get("View Catalog and Namespace") or quote_name(relation.schema))[-1],
         schema_mode=facts.get("View Schema Mode", ""),
-        settings=_view_settings(connection, relation),
+        settings={key: value for key, value in settings if key not in _WITHOUT_EFFECT_ON_ROWS and value != MASK},
     )
 
 
 def _view_settings(connection: Connection, view: Relation) -> dict[str, str]:
+    """Those that it was made under. Where Spark has no way to list them, the two commonest are asked for by name."""
+    described = attempt(_described_as_json, connection, view)
+    if isinstance(described, dict) and _JSON_SETTINGS in described:
+        return dict(described[_JSON_SETTINGS])
     settings = {}
-    for name in _VIEW_SETTINGS:
+    for name in _COMMONEST_SETTINGS:
         for *_, value in connection.execute(f"SHOW TBLPROPERTIES {view.sql} ('view.sqlConfig.{name}')").fetchall():
             # An absent key is answered with a sentence that ends in it.
             if not value.endswith(name):
                 settings[name] = value
     return settings
+
+
+def _described_as_json(connection: Connection, relation: Relation) -> Any:
+    ((text,),) = connection.execute(f"DESCRIBE EXTENDED {relation.sql} AS JSON").fetchall()
+    return json.loads(text)

@@ -56,16 +56,17 @@ class Names:
     def matching_any(self, patterns: Iterable[str]) -> list[Relation]:
         return sorted({relation for pattern in patterns for relation in self.matching(pattern)})
 
-    def no_match(self, pattern: str) -> str:
-        advice = "" if "." in pattern else " A pattern is matched against schema.table."
-        return f'"{pattern}" matches no table or view.{advice}'
+
+def no_match(pattern: str) -> str:
+    advice = "" if "." in pattern else " A pattern is matched against schema.table."
+    return f'"{pattern}" matches no table or view.{advice}'
 
 
 def require_matches(patterns: Iterable[str], relations: Iterable[Relation]) -> None:
     names = Names(relations)
     for pattern in patterns:
         if pattern not in EVERYTHING and not names.matching(pattern):
-            raise errors.ProgrammingError(names.no_match(pattern), sqlstate="42P01")
+            raise errors.ProgrammingError(no_match(pattern), sqlstate="42P01")
 
 
 def _fixed_start(pattern: str) -> str:
@@ -103,8 +104,13 @@ def read_properties(connection: Connection, relation: Relation) -> dict[str, str
 def read_inventory(sessions: Sessions, patterns: Collection[str], keys: Collection[str] | None = None) -> Inventory:
     """The matching tables and views, in order, with their properties. Those not in `keys` may be left out."""
     if _has_information_schema(sessions.connection):
-        found = query_inventory(sessions.connection, keys)
-        return {relation: found[relation] for relation in Names(found).matching_any(patterns)}
+        try:
+            found = _query_inventory(sessions.connection, keys)
+            return {relation: found[relation] for relation in Names(found).matching_any(patterns)}
+        except errors.DatabaseError as error:
+            # The table that cannot be read, such as a Delta table whose folder is gone, may not be among those wanted.
+            if is_disconnection(error) or error.sqlstate == errors.cancelled().sqlstate:
+                raise
     listings = sessions.map(list_relations, list_schemas(sessions.connection, patterns))
     relations = Names(relation for listing in listings for relation in listing).matching_any(patterns)
     return dict(zip(relations, sessions.map(_read_named_properties, relations), strict=True))
@@ -127,7 +133,7 @@ def _has_information_schema(connection: Connection) -> bool:
         return False
 
 
-def query_inventory(connection: Connection, keys: Collection[str] | None = None) -> Inventory:
+def _query_inventory(connection: Connection, keys: Collection[str] | None) -> Inventory:
     """One query, so that the tables and their properties are of one moment."""
     query = f"""
         SELECT table_schema, table_name, CAST(NULL AS STRING), table_type FROM information_schema.tables UNION ALL

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 
-from tblprops_dbapi import Connection, connect, errors
+from tblprops_dbapi import connect, errors
 from tblprops_dbapi.audit.inventory import Relation
+from tblprops_dbapi.audit.statements import set_statement
 from tblprops_dbapi.property_keys import DDL_TIME
-from tblprops_dbapi.quoting import string_literal
 from tblprops_dbapi.redaction import MASK, redactor_for
 from tblprops_dbapi.settings import DEFAULT_SETTINGS
 
@@ -16,20 +16,6 @@ MIRROR_PREFIX = "tblprops.mirror."
 # Stored for a value that the source masks. Its last word gets it masked in turn.
 _UNKNOWN_VALUE = "an unknown secret"
 _SCRATCH = Relation("default", "scratch")
-
-
-def set_statement(relation: Relation, properties: Mapping[str, str]) -> str:
-    return f"ALTER {relation.kind} {relation.sql} SET TBLPROPERTIES {pairs_text(properties)}"
-
-
-def unset_statement(relation: Relation, keys: Iterable[str]) -> str:
-    return (
-        f"ALTER {relation.kind} {relation.sql} UNSET TBLPROPERTIES IF EXISTS ({', '.join(map(string_literal, keys))})"
-    )
-
-
-def pairs_text(pairs: Mapping[str, str]) -> str:
-    return f"({', '.join(f'{string_literal(key)} = {string_literal(value)}' for key, value in pairs.items())})"
 
 
 def without_masks(pairs: Mapping[str, str]) -> dict[str, str]:
@@ -44,7 +30,9 @@ def is_bookkeeping(key: str) -> bool:
 def unlisted_keys(keys: Collection[str]) -> dict[str, str]:
     """Those that Spark refuses to set, or does not list as set, each with the reason."""
     reasons = {}
-    with _scratch_catalog() as connection:
+    with connect() as connection:
+        # This kind of table takes the most keys: only it can be `transactional`.
+        connection.execute(f"CREATE TABLE {_SCRATCH.sql} (id INT) CLUSTERED BY (id) INTO 1 BUCKETS STORED AS orc")
         for key in keys:
             try:
                 connection.execute(set_statement(_SCRATCH, {key: "true"}))
@@ -58,10 +46,3 @@ def unlisted_keys(keys: Collection[str]) -> dict[str, str]:
 def is_secret(*texts: str) -> bool:
     """Whether Spark's default patterns mask a property that has one of these as its key or value."""
     return any(map(redactor_for(DEFAULT_SETTINGS).matches, texts))
-
-
-def _scratch_catalog() -> Connection:
-    connection = connect()
-    # This kind of table takes the most keys: only it can be `transactional`.
-    connection.execute(f"CREATE TABLE {_SCRATCH.sql} (id INT) CLUSTERED BY (id) INTO 1 BUCKETS STORED AS orc")
-    return connection

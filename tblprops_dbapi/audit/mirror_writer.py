@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 
 from tblprops_dbapi import Connection, errors
@@ -10,8 +11,9 @@ from tblprops_dbapi.audit import copies, ledger
 from tblprops_dbapi.audit.copies import Copy
 from tblprops_dbapi.audit.definitions import Definition
 from tblprops_dbapi.audit.inventory import Names, Relation, read_properties
-from tblprops_dbapi.audit.keys import is_secret, set_statement, unset_statement, without_masks
+from tblprops_dbapi.audit.keys import is_secret, without_masks
 from tblprops_dbapi.audit.sessions import cause_of
+from tblprops_dbapi.audit.statements import comment_clause, set_statement, unset_statement
 from tblprops_dbapi.property_keys import DDL_TIME
 from tblprops_dbapi.quoting import quote_name, string_literal
 from tblprops_dbapi.redaction import MASK
@@ -61,7 +63,7 @@ class MirrorWriter:
     def write(self, schemas: Mapping[str, str], definitions: Collection[Definition]) -> None:
         for schema, comment in schemas.items():
             try:
-                self._run(f"CREATE SCHEMA IF NOT EXISTS {quote_name(schema)}{copies.comment_clause(comment)}")
+                self._run(f"CREATE SCHEMA IF NOT EXISTS {quote_name(schema)}{comment_clause(comment)}")
             except _REFUSALS as error:
                 self._report.skipped[schema] = cause_of(error)
         views = []
@@ -119,10 +121,12 @@ class MirrorWriter:
             self._report.stand_ins[name] = copy.remark
         if masked := [key for key, value in definition.properties.items() if value == MASK]:
             self._report.masked[name] = masked
-        is_changed = self._changes > changes_before
-        (
-            self._report.created if old is None else self._report.updated if is_changed else self._report.unchanged
-        ).append(name)
+        if old is None:
+            self._report.created.append(name)
+        elif self._changes > changes_before:
+            self._report.updated.append(name)
+        else:
+            self._report.unchanged.append(name)
 
     def _define_view(self, view: Definition) -> None:
         made_from = ledger.digest(copies.view_statement(view._replace(properties={})), view.query_schema, view.settings)
@@ -131,14 +135,12 @@ class MirrorWriter:
         is_here = self._run("SHOW SCHEMAS LIKE " + string_literal(view.query_schema)).fetchall()
         # The schema that was current when the view was made may be gone, or not mirrored. No name resolves in it then.
         self._run(f"USE {quote_name(view.query_schema if is_here else 'information_schema')}")
-        try:
+        with ExitStack() as undo:
+            undo.callback(self._run, "USE default")
             for key, value in view.settings.items():
-                self._run(f"SET {key} = {quote_name(value)}")
+                self._run(f"SET {quote_name(key)} = {quote_name(value)}")
+                undo.callback(self._run, f"RESET {quote_name(key)}")
             self._change(copies.view_statement(view))
-        finally:
-            for key in view.settings:
-                self._run(f"RESET {key}")
-            self._run("USE default")
         self._made_from[_place(view.relation)] = made_from
 
     def _define_table(self, table: Definition, old: ledger.Local | None) -> None:
@@ -156,7 +158,7 @@ class MirrorWriter:
                 return
             if not self._drop(relation, "Its definition has changed"):
                 return
-        self._change(f"CREATE TABLE {relation.sql} {copies.table_layout(table)}{copies.comment_clause(table.comment)}")
+        self._change(f"CREATE TABLE {relation.sql} {copies.table_layout(table)}{comment_clause(table.comment)}")
         self._made_from[place] = _shape(table)
 
     def _copy_comments(self, table: Definition, comment: str | None, comments: Mapping[str, str | None]) -> None:
@@ -167,7 +169,7 @@ class MirrorWriter:
             self._change(set_statement(relation, {"comment": table.comment}))
         for column in table.columns:
             if column.name not in table.partitions and (column.comment or "") != (comments[column.name] or ""):
-                clause = copies.comment_clause(column.comment or "")
+                clause = comment_clause(column.comment or "")
                 self._change(f"ALTER TABLE {relation.sql} ALTER COLUMN {quote_name(column.name)}{clause}")
 
     def _copy_properties(self, definition: Definition) -> None:
@@ -221,5 +223,7 @@ def _place(relation: Relation) -> tuple[str, str]:
 
 def _shape(table: Definition) -> str:
     """A digest of what only making the table again can change."""
-    columns = tuple(column._replace(comment=None) for column in table.columns)
+    columns = tuple(
+        column if column.name in table.partitions else column._replace(comment=None) for column in table.columns
+    )
     return ledger.digest(copies.table_layout(table._replace(columns=columns)))

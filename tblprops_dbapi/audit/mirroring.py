@@ -5,17 +5,20 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Collection
 from functools import partial
-from typing import TypeVar
 
 from tblprops_dbapi import Connection, connect, errors
 from tblprops_dbapi.audit.definitions import Definition, read_definition
 from tblprops_dbapi.audit.inventory import EVERYTHING, Names, Relation, list_relations, list_schemas, require_matches
 from tblprops_dbapi.audit.mirror_writer import MirrorReport, MirrorWriter
-from tblprops_dbapi.audit.sessions import DEFAULT_CONNECTIONS, Target, cause_of, is_disconnection, open_sessions
+from tblprops_dbapi.audit.sessions import (
+    DEFAULT_CONNECTIONS,
+    Target,
+    attempt,
+    cause_of,
+    open_sessions,
+)
 from tblprops_dbapi.quoting import quote_name
 
-T = TypeVar("T")
-R = TypeVar("R")
 # The source's view texts and defaults are run as they stand, so they must not reach this machine's variables or files.
 _LOCAL_SETTINGS = {"spark.sql.variable.substitute": False}
 
@@ -36,7 +39,7 @@ def mirror(
         names = list_schemas(sessions.connection, tables)
         schemas: dict[str, str] = {}
         listed: list[Relation] = []
-        for schema, found in zip(names, sessions.map(partial(_attempt, _read_schema), names), strict=True):
+        for schema, found in zip(names, sessions.map(partial(attempt, _read_schema), names), strict=True):
             if isinstance(found, errors.Error):
                 report.skipped[schema] = f"Cannot list the schema: {cause_of(found)}"
             else:
@@ -50,7 +53,7 @@ def mirror(
             connect(conf=_LOCAL_SETTINGS, sandbox=True) as scratch,
         ):
             definitions: list[Definition] = []
-            readings = sessions.map(partial(_attempt, read_definition), relations)
+            readings = sessions.map(partial(attempt, read_definition), relations)
             for done, (relation, read) in enumerate(zip(relations, readings, strict=True), 1):
                 if isinstance(read, errors.Error):
                     report.skipped[str(relation)] = f"Cannot read it: {cause_of(read)}"
@@ -62,16 +65,6 @@ def mirror(
             writer.drop_departed(tables, relations, unlisted_schemas=set(names) - schemas.keys())
             writer.write(schemas, definitions)
     return report
-
-
-def _attempt(read: Callable[[Connection, T], R], connection: Connection, item: T) -> R | errors.Error:
-    """One unreadable table is listed and passed over. A lost connection stops everything."""
-    try:
-        return read(connection, item)
-    except errors.Error as error:
-        if is_disconnection(error):
-            raise
-        return error
 
 
 def _read_schema(connection: Connection, schema: str) -> tuple[str, list[Relation]]:

@@ -7,10 +7,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from tblprops_dbapi.audit.differences import Difference
-from tblprops_dbapi.audit.inventory import Inventory, Names, Relation, read_inventory
-from tblprops_dbapi.audit.keys import is_secret, set_statement, unset_statement
+from tblprops_dbapi.audit.inventory import Inventory, Names, Relation, no_match, read_inventory
+from tblprops_dbapi.audit.keys import is_secret
 from tblprops_dbapi.audit.rules import Problem, Rule, Rules, read_rules
 from tblprops_dbapi.audit.sessions import Sessions, Target, open_sessions
+from tblprops_dbapi.audit.statements import set_statement, unset_statement
 from tblprops_dbapi.property_keys import VIEW_PREFIX
 from tblprops_dbapi.redaction import MASK
 
@@ -107,7 +108,7 @@ def _wanted_by_relation(rules: Rules, inventory: Inventory) -> dict[Relation, _W
     rule_numbers: dict[Relation, list[int]] = {relation: [] for relation in inventory}
     for number, rule in enumerate(rules.rules):
         if not (matched := names.matching(rule.pattern)):
-            problems.append(Problem(names.no_match(rule.pattern), (rule.pattern,)))
+            problems.append(Problem(no_match(rule.pattern), (rule.pattern,)))
         for relation in matched:
             rule_numbers[relation].append(number)
     # Most tables match the same few rules, which are merged, and their conflicts reported, once.

@@ -11,6 +11,7 @@ from statistics import median
 from typing import TypeAlias, TypeVar
 
 from tblprops_dbapi import Connection, connect, errors
+from tblprops_dbapi.dbapi.targets import is_read_only
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -43,9 +44,19 @@ class Sessions:
             yield found
         rest = items[_READS_WORTH_A_CONNECTION:]
         count = min(self._limit, len(rest) // _READS_WORTH_A_CONNECTION)
-        if (open_more := self._open_more) is None or count < 2 or median(seconds) < _SLOW_READ_SECONDS:
-            yield from (read(self.connection, item) for item in rest)
-            return
+        if (open_more := self._open_more) is not None and count > 1 and median(seconds) >= _SLOW_READ_SECONDS:
+            trial, rest = rest[: count * _READS_WORTH_A_CONNECTION], rest[count * _READS_WORTH_A_CONNECTION :]
+            started = time.monotonic()
+            yield from self._map_at_once(read, trial, open_more, count)
+            # A server that is slow because it is busy only gets slower.
+            if time.monotonic() - started < median(seconds) * len(trial):
+                yield from self._map_at_once(read, rest, open_more, count)
+                return
+        yield from (read(self.connection, item) for item in rest)
+
+    def _map_at_once(
+        self, read: Callable[[Connection, T], R], items: Sequence[T], open_more: Callable[[], Connection], count: int
+    ) -> Iterator[R]:
         from concurrent.futures import ThreadPoolExecutor
 
         def read_when_idle(item: T) -> R:
@@ -59,7 +70,7 @@ class Sessions:
                 self._idle.put(connection)
 
         with ThreadPoolExecutor(count) as threads:
-            yield from threads.map(read_when_idle, rest)
+            yield from threads.map(read_when_idle, items)
 
 
 @contextmanager
@@ -78,9 +89,14 @@ def open_sessions(target: Target, limit: int = DEFAULT_CONNECTIONS, *, writes: b
         yield Sessions(open_until_the_end(), open_until_the_end, limit)
 
 
-def is_read_only(target: str | os.PathLike[str], *, writes: bool) -> bool:
-    """How to open a target that must exist already: opened read-only, a missing file is an error and not created."""
-    return "://" not in os.fspath(target) and not (writes and os.path.exists(os.path.expanduser(target)))
+def attempt(read: Callable[[Connection, T], R], connection: Connection, item: T) -> R | errors.Error:
+    """What is read, or the reason that it cannot be. Only a lost connection is raised."""
+    try:
+        return read(connection, item)
+    except errors.Error as error:
+        if is_disconnection(error):
+            raise
+        return error
 
 
 def is_disconnection(error: errors.Error) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from tblprops_dbapi import datatypes as types
@@ -19,9 +20,16 @@ _PLAIN_FIELDS = (
     "created_at",
     "created_from_query",
 )
+# The id of a row of properties is its table's, followed by this many bits for the number of the part.
+PART_BITS = 20
 _COLUMN_TEXTS = ("comment", "default", "fill")
 
 to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+
+
+def from_each_json(texts: Iterable[str]) -> list[Any]:
+    """One call for them all is several times quicker than one each."""
+    return list(json.loads(f"[{','.join(texts)}]"))
 
 
 def encode_table(table: Table) -> str:

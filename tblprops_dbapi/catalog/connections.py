@@ -7,6 +7,7 @@ import sqlite3
 from weakref import ref
 
 from tblprops_dbapi import errors
+from tblprops_dbapi.filesystem import has_settled
 
 _opened: dict[int, ref[FileConnection]] = {}
 
@@ -17,6 +18,8 @@ class FileConnection(sqlite3.Connection):
     def __init__(self, path: str, query: str, timeout: float) -> None:
         self._path, self._process = path, os.getpid()
         self._identities: dict[str, int | None] = {}
+        self._folder = os.path.dirname(path)
+        self._intact_folder: tuple[int, int] | None = None
         self._close_inherited()
         escaped = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
         uri = f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{query}"
@@ -31,11 +34,21 @@ class FileConnection(sqlite3.Connection):
     def watch(self, *paths: str) -> None:
         """Note which files these are. Each must be one that SQLite keeps open."""
         self._identities = {path: _identity(path) for path in paths}
+        self._intact_folder = None
 
     def find_replaced(self) -> str | None:
+        """The folder is asked first. Asking about the log makes Linux update its times, which slows the next flush."""
+        try:
+            status = os.stat(self._folder)
+        except FileNotFoundError:
+            return next(iter(self._identities), None)
+        if (folder := (status.st_ino, status.st_mtime_ns)) == self._intact_folder:
+            return None
+        is_settled = has_settled(status.st_mtime_ns)
         for path, identity in self._identities.items():
             if _identity(path) != identity:
                 return path
+        self._intact_folder = folder if is_settled else None
         return None
 
     def require_in_place(self) -> None:

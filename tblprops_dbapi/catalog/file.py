@@ -16,11 +16,14 @@ from tblprops_dbapi.catalog.connections import FileConnection
 from tblprops_dbapi.filesystem import SoundFiles, create_private
 
 APPLICATION_ID = int.from_bytes(b"TBLP")
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 WAREHOUSE_SUFFIX = ".warehouse"
 DATA_SUFFIX = ".parquet"
+# A commit logs each page that it touches, whole, and most touch a few small rows.
+PAGE_BYTES = 1024
 T = TypeVar("T")
 _LONGEST_WAIT = 0.02
+_LOOKS_FOR_THE_LOG = 20
 # One large transaction would otherwise leave the log at its size until the last connection closes.
 _KEPT_LOG_BYTES = 16 << 20
 _NOT_TEXT = "some text is not UTF-8"
@@ -70,6 +73,7 @@ def open_catalog(path: str, *, read_only: bool, is_protected: bool, timeout: flo
     else:
         _require_file(path, create=not read_only)
         _refuse_foreign_log(path)
+        _refuse_lost_log(path)
         connection = FileConnection(path, "mode=ro&immutable=1" if is_protected else "mode=rw", timeout)
         try:
             _set_up(connection, path, owner, timeout, can_write=not (read_only or is_protected))
@@ -83,6 +87,10 @@ def open_catalog(path: str, *, read_only: bool, is_protected: bool, timeout: flo
     # From here on, waiting is done in short steps by `when_unlocked`.
     connection.execute(f"PRAGMA busy_timeout = {int(min(timeout, _LONGEST_WAIT) * 1000)}")
     return connection
+
+
+def format_version(connection: sqlite3.Connection) -> int:
+    return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
 def schema_statements() -> list[str]:
@@ -109,25 +117,28 @@ def _cannot_open(path: str, reason: str) -> errors.DatabaseError:
 
 
 def _set_up(connection: FileConnection, path: str, owner: str, timeout: float, *, can_write: bool) -> None:
-    status, version = os.stat(path), _format_of(connection, path)
+    version = _format_of(connection, path)
     if version == 0:
         _refuse_lone_warehouse(path)
-    if can_write:
-        _prepare_for_writing(connection, path, owner, timeout, version)
-    elif version == 0:
-        raise _cannot_open(path, "it is empty, and read-only")
-    elif version == 1:
-        checksums.show_without_checksums(connection)
-    if version and status.st_size <= checksums.SMALL_BYTES and not _verified.has(path, status):
+        if not can_write:
+            raise _cannot_open(path, "it is empty, and read-only")
+    elif version < FORMAT_VERSION and not _verified.has(path, status := os.stat(path)):
+        # Such a catalog has no witnesses, and an upgrade would make them from whatever rows damage has left.
         checksums.verify_structure(connection)
         _verified.add(path, status)
+    if can_write:
+        _prepare_for_writing(connection, path, owner, timeout, version)
 
 
 def _prepare_for_writing(connection: FileConnection, path: str, owner: str, timeout: float, version: int) -> None:
     connection.execute("PRAGMA synchronous = FULL")
+    # On macOS, a plain flush leaves the data in the drive's own cache.
+    connection.execute("PRAGMA fullfsync = ON")
     # A secret that is unset would otherwise linger in the file, and in its backups.
     connection.execute("PRAGMA secure_delete = ON")
     connection.execute(f"PRAGMA journal_size_limit = {_KEPT_LOG_BYTES}")
+    if version == 0:
+        connection.execute(f"PRAGMA page_size = {PAGE_BYTES}")
     if version < FORMAT_VERSION:
         _bring_up_to_date(connection, path, owner)
     when_unlocked(lambda: connection.execute("PRAGMA journal_mode = WAL"), timeout, lambda: False)
@@ -173,6 +184,17 @@ def _refuse_foreign_log(path: str) -> None:
         ):
             if connection.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID and os.path.getsize(path):
                 raise _foreign(path)
+
+
+def _refuse_lost_log(path: str) -> None:
+    """SQLite makes the log's index after the log and deletes it first. Without the log, it would forget commits."""
+    # Looked at again and again, since other processes may be closing and opening the catalog in between.
+    for _ in range(_LOOKS_FOR_THE_LOG):
+        if not os.path.exists(path + "-shm") or os.path.exists(path + "-wal") or not os.path.getsize(path):
+            return
+        time.sleep(0.001)
+    advice = f"Restore it, or delete {path}-shm to do without them"
+    raise _cannot_open(path, f"its log {path}-wal is missing, and may have held the latest commits. {advice}")
 
 
 def _foreign(path: str) -> errors.DatabaseError:

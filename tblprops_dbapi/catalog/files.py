@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
-from sqlite3 import Connection
 from typing import Any, NamedTuple
 
-from tblprops_dbapi.catalog.checksums import COVERED, select, with_crc
+from tblprops_dbapi.catalog.checksums import COVERED, with_crc
 from tblprops_dbapi.catalog.codec import to_json
+from tblprops_dbapi.catalog.rows import Rows
 from tblprops_dbapi.partition_names import Values, value_in
 
 # The partition id of an unpartitioned table's segments.
@@ -48,10 +48,10 @@ class Segment(NamedTuple):
     id: int = 0
 
 
-def select_segments(connection: Connection, clauses: str = "", *values: object) -> Iterator[tuple[int, Segment]]:
+def select_segments(rows: Rows, condition: str = "", *values: object, order: str = "") -> Iterator[tuple[int, Segment]]:
     """With the id of each one's table."""
-    for table_id, partition_id, *contents, segment_id in select(
-        connection, "segments", clauses, *values, also="batch, id"
+    for table_id, partition_id, *contents, segment_id in rows.each(
+        "segments", condition, *values, also="batch, id", order=order
     ):
         yield table_id, Segment._make((*contents, partition_id, segment_id))
 
@@ -59,9 +59,9 @@ def select_segments(connection: Connection, clauses: str = "", *values: object) 
 class TableData:
     """One table's partitions and segments. Read them inside a snapshot, and change them inside a write."""
 
-    def __init__(self, connection: Connection, table_id: int) -> None:
-        self._connection = connection
-        self._execute = connection.execute
+    def __init__(self, rows: Rows, table_id: int) -> None:
+        self._rows = rows
+        self._execute = rows.connection.execute
         self._id = table_id
 
     def partitions(self, prefix: str = "") -> list[Partition]:
@@ -77,8 +77,7 @@ class TableData:
         return next(iter(self._partitions("AND name = ?", name)), None)
 
     def _partitions(self, condition: str, *values: str) -> list[Partition]:
-        clauses = f"WHERE table_id = ? {condition} ORDER BY name"
-        rows = select(self._connection, "partitions", clauses, self._id, *values, also="id")
+        rows = self._rows.each("partitions", f"table_id = ? {condition}", self._id, *values, also="id", order="name")
         return [Partition(name, number, location, statistics) for _, name, location, statistics, number in rows]
 
     def ensure_partition(self, name: str, location: str | None = None) -> Partition:
@@ -108,8 +107,8 @@ class TableData:
 
     def segments(self, partition_id: int) -> list[Segment]:
         """Files first, then batches, each from oldest to newest."""
-        clauses = "WHERE table_id = ? AND partition_id = ? ORDER BY file IS NULL, id"
-        return [segment for _, segment in select_segments(self._connection, clauses, self._id, partition_id)]
+        condition, order = "table_id = ? AND partition_id = ?", "file IS NULL, id"
+        return [segment for _, segment in select_segments(self._rows, condition, self._id, partition_id, order=order)]
 
     def count_segments(self, partition_id: int, *, batches: bool) -> int:
         query = "SELECT count(*) FROM segments WHERE table_id = ? AND partition_id = ? AND (file IS NULL) = ?"

@@ -2,34 +2,40 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence, Sized
+from itertools import chain, compress, starmap
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from tblprops_dbapi.catalog.checksums import verify_if_small
+from tblprops_dbapi.arrow_values import engine_type
+from tblprops_dbapi.catalog.checksums import verify_structure
+from tblprops_dbapi.catalog.codec import from_each_json
+from tblprops_dbapi.catalog.formats import DELTA
 from tblprops_dbapi.catalog.model import CATALOG_NAME, INFORMATION_SCHEMA, Table, TableColumn
 from tblprops_dbapi.catalog.properties import with_options
+from tblprops_dbapi.catalog.rows import missing_row
 from tblprops_dbapi.catalog.store import Catalog
-from tblprops_dbapi.datatypes import INT, STRING, TIMESTAMP, DataType
+from tblprops_dbapi.collector import collector_paused
+from tblprops_dbapi.datatypes import INT, STRING, TIMESTAMP
 from tblprops_dbapi.property_keys import VIEW_PREFIX
+from tblprops_dbapi.records import replace
 from tblprops_dbapi.redaction import MASK, Redactor, redactor_for, without_password
 from tblprops_dbapi.settings import Settings
 
 Columns = Sequence[Any]
 
-_ARROW_TYPES: dict[DataType, pa.DataType] = {STRING: pa.string(), INT: pa.int32(), TIMESTAMP: pa.timestamp("us", "UTC")}
 _TYPES = {"ordinal_position": INT, "partition_index": INT, "created_at": TIMESTAMP, "changed_at": TIMESTAMP}
 _TABLE = "table_catalog table_schema table_name"
-_IS_LISTED = f"NOT (is_view AND key GLOB '{VIEW_PREFIX}*')"
 
 
 def find_information_table(catalog: Catalog, name: str, settings: Settings) -> Table | None:
     return catalog.cached(_build, name, redactor_for(settings)) if name in _TABLES else None
 
 
+@collector_paused()
 def _build(catalog: Catalog, name: str, redactor: Redactor) -> Table:
     read, heading = _TABLES[name]
     columns = tuple(
@@ -37,17 +43,24 @@ def _build(catalog: Catalog, name: str, redactor: Redactor) -> Table:
         for number, word in enumerate(heading.split(), 1)
     )
     data = read(catalog, redactor) or [[]] * len(columns)
-    schema = pa.schema((column.name, _ARROW_TYPES[column.type]) for column in columns)
+    schema = pa.schema((column.name, engine_type(column.type)) for column in columns)
     frame = pa.table(dict(zip(schema.names, data, strict=True)), schema=schema)
     return Table(0, INFORMATION_SCHEMA, name, columns, catalog.generation, frame=frame)
 
 
-def _select(catalog: Catalog, source: str, texts: str, *times: str) -> list[pa.Array]:
-    """Columns of text, parted by `;`, and then of microseconds. A JSON array a column is quicker than a tuple a row."""
-    wanted = [(item, pa.string()) for item in texts.split(";")] + [(item, pa.int64()) for item in times]
-    arrays = ", ".join(f"json_group_array({item})" for item, _ in wanted)
-    columns = catalog.connection.execute(f"SELECT {arrays} FROM {source}").fetchone()
-    return [pa.array(json.loads(column), item_type) for column, (_, item_type) in zip(columns, wanted, strict=True)]
+def _repeated(groups: Sequence[Sized], *columns: Sequence[Any]) -> list[pa.Array]:
+    """Columns that have a value for each group, with that value once for each of the group's members."""
+    sizes = pa.array([0, *map(len, groups)], pa.int64())
+    members = pa.LargeListArray.from_arrays(pc.cumulative_sum(sizes), pa.nulls(pc.sum(sizes).as_py()))
+    return [pa.array(column).take(pc.list_parent_indices(members)) for column in columns]
+
+
+def _texts(groups: Iterable[Iterable[str | None]]) -> pa.Array:
+    return pa.array(list(chain.from_iterable(groups)), pa.string())
+
+
+def _listed(pairs: dict[str, str], is_view: bool) -> dict[str, str]:
+    return {key: value for key, value in pairs.items() if not key.startswith(VIEW_PREFIX)} if is_view else pairs
 
 
 def _transposed(rows: Iterable[Sequence[Any]]) -> Columns:
@@ -59,16 +72,40 @@ def _schemata(catalog: Catalog, _: Redactor) -> Columns:
     return _transposed((CATALOG_NAME, *each[:3], each.location and without_password(each.location)) for each in schemas)
 
 
-def _tables(catalog: Catalog, _: Redactor) -> Columns:
-    verify_if_small(catalog.connection, "tables")
+def _stored_tables(catalog: Catalog) -> Columns:
+    """Their schemas, names, whether they are views, options, ids and facts."""
     # With several paths the result is JSON. With one it would be text that ends at a NUL.
     facts = "json_extract(definition, '$.provider', '$.location', '$.comment', '$.owner', '$.created_at')"
-    rows = []
-    for schema, name, is_view, text in catalog.connection.execute(f"SELECT schema, name, is_view, {facts} FROM tables"):
-        provider, location, comment, owner, created_at = json.loads(text)
-        kind = "VIEW" if is_view else "MANAGED" if location is None else "EXTERNAL"
-        rows.append((CATALOG_NAME, schema, name, kind, provider, location, comment, owner, int(created_at * 1e6)))
-    return _transposed(rows)
+    rows = catalog.rows.each("tables", also=f"id, {facts}")
+    return _transposed(map(itemgetter(0, 1, 2, 3, 5, 6), rows)) or [()] * 6
+
+
+def delta_tables(catalog: Catalog) -> list[Table]:
+    schemas, names, *_, facts = catalog.cached(_stored_tables)
+    places = compress(zip(schemas, names, strict=True), (fact.lower().startswith(f'["{DELTA}"') for fact in facts))
+    return list(filter(None, starmap(catalog.find_table, places)))
+
+
+def with_properties(listing: Table, added: Iterable[tuple[Table, Mapping[str, str]]]) -> Table:
+    """`table_properties` with more rows, each in place of any that its table has for that key."""
+    assert listing.frame is not None
+    rows = [(table.schema, table.name, *pair) for table, pairs in added for pair in pairs.items()]
+    more = pa.table(list(zip(*rows, strict=True)), schema=listing.frame.schema)
+    others = listing.frame.join(more, more.column_names[:3], join_type="left anti")
+    return replace(listing, frame=pa.concat_tables([others, more]))
+
+
+def _tables(catalog: Catalog, _: Redactor) -> Columns:
+    schemas, names, are_views, _options, _ids, facts = catalog.cached(_stored_tables)
+    if not names:
+        return []
+    providers, locations, comments, owners, times = _transposed(from_each_json(facts))
+    kinds = [
+        "VIEW" if is_view else "MANAGED" if location is None else "EXTERNAL"
+        for is_view, location in zip(are_views, locations, strict=True)
+    ]
+    microseconds = [int(seconds * 1e6) for seconds in times]
+    return [CATALOG_NAME] * len(names), schemas, names, kinds, providers, locations, comments, owners, microseconds
 
 
 def _columns(catalog: Catalog, _: Redactor) -> Columns:
@@ -96,33 +133,32 @@ def _views(catalog: Catalog, _: Redactor) -> Columns:
 
 
 def _table_properties(catalog: Catalog, redactor: Redactor) -> Columns:
-    verify_if_small(catalog.connection, "tables", "properties")
-    # A property `option.x` is left out where the table has the option `x`, which is listed in its place.
-    is_shadowed = "key GLOB 'option.*' AND substr(key, 8) IN (SELECT key FROM json_each(options))"
-    source = f"tables JOIN properties ON table_id = id WHERE {_IS_LISTED} AND NOT ({is_shadowed})"
-    columns = _select(catalog, source, "schema; name; key; value")
-    options = _transposed(
-        (schema, name, *pair)
-        for schema, name, stored in catalog.connection.execute(
-            "SELECT schema, name, options FROM tables WHERE options NOT NULL"
-        )
-        for pair in with_options({}, stored).items()
-    )
-    if options:
-        columns = [pa.concat_arrays([column, pa.array(more)]) for column, more in zip(columns, options, strict=True)]
-    schemas, names, keys, values = columns
-    return schemas, names, keys, _redacted(redactor, keys, values)
+    schemas, names, are_views, options, table_ids, _ = catalog.cached(_stored_tables)
+    listed = list(map(_listed, map(with_options, catalog.properties.of_all(table_ids), options), are_views))
+    keys, values = _texts(listed), _texts(map(dict.values, listed))
+    return *_repeated(listed, schemas, names), keys, _redacted(redactor, keys, values)
 
 
 def _table_property_history(catalog: Catalog, redactor: Redactor) -> Columns:
-    verify_if_small(catalog.connection, "tables", "dropped_tables", "property_history")
-    named = (
-        "SELECT id, schema, name, is_view FROM tables UNION ALL SELECT id, schema, name, is_view FROM dropped_tables"
+    # No other row says which changes there were.
+    verify_structure(catalog.connection, "property_history")
+    *naming, _, stored_ids, _ = catalog.cached(_stored_tables)
+    named = dict(zip(stored_ids, zip(*naming, strict=True), strict=True))
+    named.update((row[0], row[1:]) for row in catalog.rows.each("dropped_tables"))
+    if not (changes := catalog.rows.select("property_history")):
+        return []
+    table_ids, texts, times, users = _transposed(changes)
+    if not named.keys() >= set(table_ids):
+        raise missing_row("dropped_tables")
+    schemas, names, are_views = _transposed(named[each] for each in table_ids)
+    old_pairs, new_pairs = _transposed(from_each_json(texts))
+    changed = list(map(_listed, map(dict.__or__, old_pairs, new_pairs), are_views))
+    keys = _texts(changed)
+    old, new = (
+        _redacted(redactor, keys, _texts(map(pairs.get, own) for pairs, own in zip(side, changed, strict=True)))
+        for side in (old_pairs, new_pairs)
     )
-    source = f"property_history JOIN ({named}) AS named ON named.id = table_id WHERE {_IS_LISTED}"
-    texts = "schema; name; key; old_value; new_value; changed_by"
-    schemas, names, keys, old, new, users, times = _select(catalog, source, texts, "changed_at")
-    return schemas, names, keys, _redacted(redactor, keys, old), _redacted(redactor, keys, new), times, users
+    return *_repeated(changed, schemas, names), keys, old, new, *_repeated(changed, times, users)
 
 
 def _redacted(redactor: Redactor, keys: pa.Array, values: pa.Array) -> pa.Array:

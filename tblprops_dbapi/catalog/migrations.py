@@ -12,6 +12,7 @@ from collections.abc import Callable
 from sqlite_utils import Database
 
 from tblprops_dbapi.catalog.checksums import COVERED
+from tblprops_dbapi.catalog.older_formats import COVERED_IN_FORMAT_2, in_current_shape
 
 
 def _create_format_1(database: Database) -> None:
@@ -95,13 +96,36 @@ BEGIN INSERT INTO dead_files VALUES (old.file); END"""
 
 def _add_checksums(database: Database) -> None:
     """From this format on, `segments.modified` is left empty."""
-    for table, (columns, compute) in COVERED.items():
+    for table, (columns, checksum_of) in COVERED_IN_FORMAT_2.items():
         database.execute(f"ALTER TABLE {table} ADD COLUMN crc INTEGER")
-        database.conn.create_function(f"crc_of_{table}", -1, compute)
-        database.execute(f"UPDATE {table} SET crc = crc_of_{table}({columns})")
+        _fill_checksums(database, table, columns, checksum_of)
 
 
-MIGRATIONS: tuple[Callable[[Database], None], ...] = (_create_format_1, _add_checksums)
+def _fill_checksums(database: Database, table: str, columns: str, checksum_of: Callable[..., int]) -> None:
+    database.conn.create_function("checksum_of", -1, checksum_of)
+    database.execute(f"UPDATE {table} SET crc = checksum_of({columns}) WHERE crc IS NULL")
+
+
+def _add_witnesses(database: Database) -> None:
+    """Make a missing row noticeable: by twin indexes, and by rows of properties that say how many they are."""
+    database.table("schemas").create_index(["name"], "schemas_twin")
+    database.table("tables").create_index(["schema", "name", "is_view"], "tables_twin")
+    database.table("partitions").create_index(["table_id", "name"], "partitions_twin")
+    database.table("segments").create_index(["table_id", "partition_id"], "segments_twin")
+    reshaped = {
+        "properties": {"part_count": int, "pairs": str},
+        "property_history": {"table_id": int, "old_and_new": str, "changed_at": int, "changed_by": str},
+    }
+    sources = in_current_shape(database.conn, 2)
+    for table, columns in reshaped.items():
+        database.create_table("reshaped", {"id": int, **columns, "crc": int}, pk="id", not_null=set(columns))
+        database.execute(f"INSERT INTO reshaped SELECT * FROM {sources[table]}")
+        database.execute(f"DROP TABLE {table}")
+        database.execute(f"ALTER TABLE reshaped RENAME TO {table}")
+        _fill_checksums(database, table, *COVERED[table])
+
+
+MIGRATIONS: tuple[Callable[[Database], None], ...] = (_create_format_1, _add_checksums, _add_witnesses)
 
 
 def migrate(connection: sqlite3.Connection, version: int) -> None:

@@ -48,7 +48,7 @@ class Buckets(NamedTuple):
 class TableColumn:
     """`id` never changes and is never reused in its table. `default` and `fill` are SQL text.
 
-    `fill` is the default that the column had when it was added, which rows written before then read as.
+    `fill` is the value that its default had when the column was made, which rows written without it read as.
     `declared_not_null` is a NOT NULL that Spark prints back and never enforces.
     """
 
@@ -60,6 +60,11 @@ class TableColumn:
     default: str | None = None
     fill: str | None = None
     declared_not_null: bool = False
+
+    @property
+    def fill_sql(self) -> str:
+        """What the column reads as in a user's file that lacks it. Older catalogs kept no `fill` at CREATE TABLE."""
+        return self.fill or self.default or "NULL"
 
     @property
     def shown_nullable(self) -> bool:

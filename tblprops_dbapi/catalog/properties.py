@@ -1,20 +1,16 @@
-"""Table properties: the keys that Spark keeps for itself, and how the others are stored, with their history."""
+"""Table properties: the keys that Spark keeps for itself, and how it lists the others."""
 
 from __future__ import annotations
 
 import json
-import sqlite3
-import time
 from collections.abc import Mapping
 from typing import NamedTuple, TypeVar
 
 from tblprops_dbapi import errors
-from tblprops_dbapi.catalog.checksums import of_change, of_property, select
 from tblprops_dbapi.catalog.formats import HIVE_FORMATS
 from tblprops_dbapi.catalog.model import Table
-from tblprops_dbapi.property_keys import DDL_TIME, OPTION_PREFIX
+from tblprops_dbapi.property_keys import OPTION_PREFIX
 from tblprops_dbapi.quoting import utf16_order
-from tblprops_dbapi.redaction import MASK, Redactor
 
 V = TypeVar("V")
 Value = TypeVar("Value", str, str | None)
@@ -75,62 +71,3 @@ class Listing(NamedTuple):
     is_view: bool
     properties: Mapping[str, str]
     is_delta: bool
-
-
-class PropertyStore:
-    def __init__(self, connection: sqlite3.Connection, user: str) -> None:
-        self._connection = connection
-        self._user = user
-        self._changed_at = 0
-
-    def stored(self, table_id: int) -> dict[str, str]:
-        return {key: value for _, key, value in select(self._connection, "properties", "WHERE table_id = ?", table_id)}
-
-    def listing(self, schema: str, name: str) -> Listing | None:
-        """None if there is no such table. The table's definition is not decoded."""
-        rows = list(select(self._connection, "tables", "WHERE schema = ? AND name = ?", schema, name, also="id"))
-        if not rows:
-            return None
-        *_, is_view, options, definition, table_id = rows[0]
-        is_delta = '"provider":"delta"' in definition.lower()
-        return Listing(bool(is_view), with_options(self.stored(table_id), options), is_delta)
-
-    def add(self, table_id: int, properties: Mapping[str, str], redactor: Redactor) -> None:
-        """Give a new table its properties."""
-        self._store(table_id, properties)
-        self._record(table_id, [(key, None, value) for key, value in redactor.redact(properties).items()])
-
-    def change(self, table_id: int, changes: Mapping[str, str | None], redactor: Redactor) -> None:
-        """Set each key, or with the value None unset it."""
-        stored, history = {}, []
-        for key, new in changes.items():
-            old = shown_old = shown_new = None
-            for _, _, old in select(self._connection, "properties", "WHERE table_id = ? AND key = ?", table_id, key):
-                shown_old = redactor.shown(key, old)
-            if new is None:
-                self._connection.execute("DELETE FROM properties WHERE table_id = ? AND key = ?", (table_id, key))
-            else:
-                stored[key], shown_new = new, redactor.shown(key, new)
-            # Setting a secret is always recorded, or the lack of a row would confirm a guess.
-            if old != new or shown_new == MASK:
-                history.append((key, shown_old, shown_new))
-        self._store(table_id, stored)
-        self._record(table_id, history)
-
-    def stamp(self, table_id: int) -> None:
-        """Note that a Hive table or a view has just been changed."""
-        self._store(table_id, {DDL_TIME: str(int(time.time()))})
-
-    def _store(self, table_id: int, properties: Mapping[str, str]) -> None:
-        rows = [(table_id, key, value, of_property(table_id, key, value)) for key, value in properties.items()]
-        self._connection.executemany("INSERT OR REPLACE INTO properties VALUES (?, ?, ?, ?)", rows)
-
-    def _record(self, table_id: int, changes: list[tuple[str, str | None, str | None]]) -> None:
-        # Changes sort by their time, even where the clock ticks more slowly than they come.
-        now = self._changed_at = max(time.time_ns() // 1000, self._changed_at + 1)
-        user = self._user
-        rows = [
-            (table_id, key, old, new, now, user, of_change(table_id, key, old, new, now, user))
-            for key, old, new in changes
-        ]
-        self._connection.executemany("INSERT INTO property_history VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", rows)

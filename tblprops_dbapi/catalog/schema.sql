@@ -17,21 +17,6 @@ CREATE TABLE tables (
 , crc INTEGER);
 CREATE UNIQUE INDEX "tables_by_name"
     ON "tables" ("schema", "name");
-CREATE TABLE properties (
-   table_id INTEGER NOT NULL REFERENCES tables ON DELETE CASCADE,
-   key TEXT NOT NULL,
-   value TEXT NOT NULL, crc INTEGER,
-   PRIMARY KEY (table_id, key)
-) WITHOUT ROWID;
-CREATE TABLE "property_history" (
-   "id" INTEGER PRIMARY KEY,
-   "table_id" INTEGER NOT NULL,
-   "key" TEXT NOT NULL,
-   "old_value" TEXT,
-   "new_value" TEXT,
-   "changed_at" INTEGER NOT NULL,
-   "changed_by" TEXT NOT NULL
-, crc INTEGER);
 CREATE TABLE "dropped_tables" (
    "id" INTEGER PRIMARY KEY,
    "schema" TEXT NOT NULL,
@@ -63,3 +48,25 @@ CREATE INDEX segments_by_file ON segments (file) WHERE file IS NOT NULL;
 CREATE TABLE dead_files (file TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TRIGGER bury_file AFTER DELETE ON segments WHEN old.file IS NOT NULL
 BEGIN INSERT INTO dead_files VALUES (old.file); END;
+CREATE INDEX "schemas_twin"
+    ON "schemas" ("name");
+CREATE INDEX "tables_twin"
+    ON "tables" ("schema", "name", "is_view");
+CREATE INDEX "partitions_twin"
+    ON "partitions" ("table_id", "name");
+CREATE INDEX "segments_twin"
+    ON "segments" ("table_id", "partition_id");
+CREATE TABLE "properties" (
+   "id" INTEGER PRIMARY KEY,
+   "part_count" INTEGER NOT NULL,
+   "pairs" TEXT NOT NULL,
+   "crc" INTEGER
+);
+CREATE TABLE "property_history" (
+   "id" INTEGER PRIMARY KEY,
+   "table_id" INTEGER NOT NULL,
+   "old_and_new" TEXT NOT NULL,
+   "changed_at" INTEGER NOT NULL,
+   "changed_by" TEXT NOT NULL,
+   "crc" INTEGER
+);

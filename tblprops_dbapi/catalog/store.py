@@ -9,16 +9,17 @@ import json
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import AbstractContextManager
 from dataclasses import replace
-from itertools import starmap
 from typing import Any, TypeVar
 
 from tblprops_dbapi import errors
-from tblprops_dbapi.catalog.checksums import select, with_crc
+from tblprops_dbapi.catalog.checksums import with_crc
 from tblprops_dbapi.catalog.codec import decode_table, encode_table, to_json
 from tblprops_dbapi.catalog.connections import FileConnection
 from tblprops_dbapi.catalog.file import open_catalog, protected_state
 from tblprops_dbapi.catalog.model import Schema, Table
-from tblprops_dbapi.catalog.properties import PropertyStore
+from tblprops_dbapi.catalog.properties import Listing, with_options
+from tblprops_dbapi.catalog.property_store import PropertyStore
+from tblprops_dbapi.catalog.rows import Rows
 from tblprops_dbapi.catalog.transactions import Transactions
 
 T = TypeVar("T")
@@ -28,7 +29,7 @@ _TABLE_COLUMNS = "schema, name, is_view, options, definition, crc"
 
 
 class Catalog:
-    """`path` is absolute, or MEMORY. `connection` is there for the tables of partitions and data files."""
+    """`path` is absolute, or MEMORY. `rows` and `connection` are there for partitions and data files."""
 
     def __init__(self, path: str, *, read_only: bool, timeout: float, user: str) -> None:
         self.path = path
@@ -39,7 +40,9 @@ class Catalog:
         )
         self._tables: dict[tuple[str, str], Table] = {}
         self._schemas: dict[str, Schema] = {}
-        forget = self._tables.clear, self._schemas.clear
+        self.rows = Rows(self.connection)
+        self.properties = PropertyStore(self.rows, user)
+        forget = self._tables.clear, self._schemas.clear, self.properties.forget, self.rows.follow_upgrade
         self.transactions = Transactions(self.connection, read_only=read_only, timeout=timeout, forget=forget)
         self.transactions.check_file = self._require_unchanged if is_protected else None
         if isinstance(self.connection, FileConnection):
@@ -47,7 +50,6 @@ class Catalog:
         self.write = self.transactions.write
         self.after_commit = self.transactions.after_commit
         self.after_rollback = self.transactions.after_rollback
-        self.properties = PropertyStore(self.connection, user)
         self._execute = self.connection.execute
         self._results: dict[Hashable, Any] = {}
         self._results_generation = 0
@@ -78,11 +80,11 @@ class Catalog:
             self.connection.close()
 
     def schema_names(self) -> list[str]:
-        return [name for (name,) in self._execute("SELECT name FROM schemas ORDER BY name")]
+        return self.rows.names("schemas")
 
     def find_schema(self, name: str) -> Schema | None:
         if name not in self._schemas:
-            for *fields, properties in select(self.connection, "schemas", "WHERE name = ?", name):
+            for *fields, properties in self.rows.select("schemas", "name = ?", name):
                 self._schemas[name] = Schema._make((*fields, json.loads(properties)))
         return self._schemas.get(name)
 
@@ -102,8 +104,8 @@ class Catalog:
 
     def table_names(self, schema: str, *, prefix: str = "", views_only: bool = False) -> list[str]:
         # No character of a table's name comes after `~`.
-        query = f"SELECT name FROM tables WHERE schema = ? AND name BETWEEN ? AND ? {'AND is_view' * views_only}"
-        return [name for (name,) in self._execute(f"{query} ORDER BY name", (schema, prefix, prefix + "~"))]
+        condition = f"schema = ? AND name BETWEEN ? AND ? {'AND is_view' * views_only}"
+        return self.rows.names("tables", condition, schema, prefix, prefix + "~")
 
     def names_near(self, schema: str, name: str) -> list[str]:
         """The names on both sides of `name`, for a suggestion whose cost does not grow with the schema."""
@@ -112,16 +114,23 @@ class Catalog:
         return [near for query in queries for (near,) in self._execute(query, (schema, name))]
 
     def all_tables(self, *, views_only: bool = False) -> Iterator[Table]:
-        return starmap(_decoded, select(self.connection, "tables", "WHERE is_view" * views_only, also=_IDENTITY))
+        return (_decoded(*row) for row in self.rows.each("tables", also=_IDENTITY) if row[2] or not views_only)
 
     def find_table(self, schema: str, name: str) -> Table | None:
         if (table := self._tables.get((schema, name))) is None:
-            for row in select(self.connection, "tables", "WHERE schema = ? AND name = ?", schema, name, also=_IDENTITY):
+            for row in self._table_rows(schema, name):
                 table = self._remember(_decoded(*row))
         return table
 
+    def find_listing(self, schema: str, name: str) -> Listing | None:
+        """Quicker than `find_table` and then its properties, since the definition is not decoded."""
+        for *_, is_view, options, definition, table_id, _ in self._table_rows(schema, name):
+            is_delta = '"provider":"delta"' in definition.lower()
+            return Listing(bool(is_view), with_options(self.properties.stored(table_id), options), is_delta)
+        return None
+
     def create_table(self, table: Table) -> int:
-        """Returns the id that it was given."""
+        """Returns the id that it was given. `properties.add` must follow, even with none."""
         query = f"INSERT INTO tables ({_TABLE_COLUMNS}, version) VALUES (?, ?, ?, ?, ?, ?, 0)"
         return self._execute(query, _table_row(table)).lastrowid or 0
 
@@ -141,6 +150,10 @@ class Catalog:
         row = with_crc(table.id, *_key(table), int(table.is_view))
         self._execute("INSERT INTO dropped_tables VALUES (?, ?, ?, ?, ?)", row)
         self._execute("DELETE FROM tables WHERE id = ?", (table.id,))
+        self.properties.remove(table.id)
+
+    def _table_rows(self, schema: str, name: str) -> list[Any]:
+        return self.rows.select("tables", "schema = ? AND name = ?", schema, name, also=_IDENTITY)
 
     def _require_unchanged(self) -> None:
         if protected_state(self.path) != self._protected_state:

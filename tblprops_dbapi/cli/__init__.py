@@ -16,6 +16,7 @@ from typing import NoReturn
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.cli.console import FAILED, report
+from tblprops_dbapi.cli.process import tune_process
 
 COMMANDS = {
     "sql": "Run statements, or open a shell.",
@@ -43,10 +44,12 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if words is None:
+        tune_process(words := sys.argv[1:])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
-        status = _run(sys.argv[1:] if words is None else words)
+        status = _run(words)
         sys.stdout.flush()
     except BrokenPipeError:
         status = _PIPE_CLOSED

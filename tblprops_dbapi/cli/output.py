@@ -6,22 +6,19 @@ import argparse
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from decimal import Decimal
 from itertools import chain, islice, repeat, zip_longest
-from typing import Any
 
 from tblprops_dbapi.cli.console import inert
-from tblprops_dbapi.cli.texts import inert_texts, json_texts, kind_of, texts
+from tblprops_dbapi.cli.texts import Column, around_members, inert_texts
+from tblprops_dbapi.datatypes import STRING, is_numeric
 
-# Some rows, as a list of their columns.
-Page = list[Sequence[Any]]
+# One row or more, as a list of their columns.
+Page = list[Column]
 
-# Output is laid out a page at a time, so that a long result starts at once and needs little memory.
-_PAGE_ROWS = 1000
-_NUMBERS = (int, float, Decimal)
+_ROWS_UNDER_A_HEADING = 1000
 _FORMULA = re.compile(r"\s*[=+\-@\uff1d\uff0b\uff0d\uff20]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
-_NEEDS_QUOTES = re.compile('[",;\t\n]')
+_NEED_QUOTES = frozenset('",;\t\n')
 # An underscore inside a word is no markup.
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$@]|:(?=\S)|(?<=www)\.|(?<![^\W_])_|_(?![^\W_])")
 
@@ -30,34 +27,63 @@ def add_format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=_WRITERS, help="by default, table on a terminal and csv elsewhere")
 
 
-def write_rows(format_name: str | None, names: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    pages = _pages(iter(rows))
+def write_pages(format_name: str | None, names: Sequence[str], pages: Iterable[Page]) -> int:
+    """Returns the number of rows."""
+    count = 0
+
+    def counted() -> Iterator[Page]:
+        nonlocal count
+        for page in pages:
+            count += len(page[0].cells)
+            yield page
+
+    rest = counted()
     # A query that fails at once prints no heading.
-    first = list(islice(pages, 1))
-    _WRITERS[format_name or ("table" if sys.stdout.isatty() else "csv")](names, chain(first, pages))
+    first = list(islice(rest, 1))
+    _WRITERS[format_name or ("table" if sys.stdout.isatty() else "csv")](names, chain(first, rest))
+    return count
 
 
-def _pages(rows: Iterator[Sequence[Any]]) -> Iterator[Page]:
-    while page := list(islice(rows, _PAGE_ROWS)):
-        yield list(zip(*page, strict=True))
+def _joined(columns: Sequence[Sequence[str]], around: Sequence[str]) -> str:
+    """Row after row, with one of `around` before each cell, and the last of them after the row."""
+    row = [part for piece in around for part in (piece, "")][:-1]
+    parts = row * len(columns[0])
+    for position, column in enumerate(columns):
+        parts[2 * position + 1 :: len(row)] = column
+    return "".join(parts)
 
 
-def _print_lines(columns: Iterable[Sequence[str]], start: str, separator: str, end: str) -> None:
-    lines = map(separator.join, zip(*columns, strict=True))
-    sys.stdout.write(start + f"{end}\n{start}".join(lines) + f"{end}\n")
+def _print_lines(columns: Sequence[Sequence[str]], start: str, separator: str, end: str) -> None:
+    sys.stdout.write(_joined(columns, [start, *[separator] * (len(columns) - 1), end + "\n"]))
 
 
 def _write_table(names: Sequence[str], pages: Iterator[Page]) -> None:
-    for page in chain([next(pages, [()] * len(names))], pages):
-        cells = [inert_texts([inert(name), *texts(column)], "\n") for name, column in zip(names, page, strict=True)]
+    sections = _sections(pages)
+    for page in chain([next(sections, [Column(STRING, ())] * len(names))], sections):
+        cells = [[inert(name), *inert_texts(column.texts(), "\n")] for name, column in zip(names, page, strict=True)]
         columns = list(map(_padded, _one_line_a_cell(cells), page))
         rule = f"+-{'-+-'.join('-' * _width(column[0]) for column in columns)}-+"
         print(rule)
-        _print_lines((column[:1] for column in columns), "| ", " | ", " |")
+        _print_lines([column[:1] for column in columns], "| ", " | ", " |")
         print(rule)
-        if page[0]:
-            _print_lines((column[1:] for column in columns), "| ", " | ", " |")
+        if page[0].cells:
+            _print_lines([column[1:] for column in columns], "| ", " | ", " |")
             print(rule)
+
+
+def _sections(pages: Iterator[Page]) -> Iterator[Page]:
+    """The same rows, in pages of one length."""
+    left: Page = []
+    for page in pages:
+        if left:
+            page = [Column(new.type, [*old.cells, *new.cells]) for old, new in zip(left, page, strict=True)]
+        for start in range(0, len(page[0].cells), _ROWS_UNDER_A_HEADING):
+            left = [Column(column.type, column.cells[start : start + _ROWS_UNDER_A_HEADING]) for column in page]
+            if len(left[0].cells) == _ROWS_UNDER_A_HEADING:
+                yield left
+                left = []
+    if left:
+        yield left
 
 
 def _one_line_a_cell(columns: list[list[str]]) -> Iterable[Sequence[str]]:
@@ -69,8 +95,8 @@ def _one_line_a_cell(columns: list[list[str]]) -> Iterable[Sequence[str]]:
     return zip(*lines, strict=True)
 
 
-def _padded(cells: Sequence[str], values: Sequence[Any]) -> list[str]:
-    pad = str.rjust if kind_of(values) in _NUMBERS else str.ljust
+def _padded(cells: Sequence[str], column: Column) -> list[str]:
+    pad = str.rjust if is_numeric(column.type) and any(column.cells) else str.ljust
     if "".join(cells).isascii():
         return list(map(pad, cells, repeat(max(map(len, cells)))))
     widths = list(map(_width, cells))
@@ -88,30 +114,25 @@ def _width(text: str) -> int:
 
 
 def _write_csv(names: Sequence[str], pages: Iterator[Page]) -> None:
-    heading: Page = [(name,) for name in names]
-    for page in chain([heading], pages):
-        _print_lines(map(_csv_fields, page), "", ",", "")
+    for page in chain([[Column(STRING, [name]) for name in names]], pages):
+        _print_lines(list(map(_csv_fields, page)), "", ",", "")
 
 
-def _csv_fields(column: Sequence[Any]) -> list[str]:
+def _csv_fields(column: Column) -> Sequence[str]:
     """NULL is an empty field and the empty string is quoted, which the csv module can do only from Python 3.12."""
-    fields = texts(column, null="")
+    fields = column.texts(null="")
     whole = "".join(fields)
-    if kind_of(column) in _NUMBERS:
-        needs_care = "-Infinity" in whole
-    else:
-        starts = {field[:1] for field, value in zip(fields, column, strict=True) if value is not None}
-        needs_care = not (whole.isprintable() and all(map(str.isalnum, starts))) or bool(_NEEDS_QUOTES.search(whole))
-    if not needs_care:
+    if is_numeric(column.type) and "-Infinity" not in whole:
         return fields
-    return ["" if value is None else _csv_field(field) for field, value in zip(fields, column, strict=True)]
-
-
-def _csv_field(text: str) -> str:
-    if _FORMULA.match(text) and not _NUMBER.fullmatch(text):
-        text = "'" + text
-    text = inert(text, keep="\t\n")
-    return text if text and not _NEEDS_QUOTES.search(text) else '"' + text.replace('"', '""') + '"'
+    if any(start.isspace() or _FORMULA.match(start) for start in {field[:1] for field in fields}):
+        fields = ["'" + field if _FORMULA.match(field) and not _NUMBER.fullmatch(field) else field for field in fields]
+    fields = inert_texts(fields, keep="\t\n")
+    if not any(map(whole.__contains__, _NEED_QUOTES)) and "" not in column.cells:
+        return fields
+    return [
+        field if cell is None or (field and _NEED_QUOTES.isdisjoint(field)) else '"' + field.replace('"', '""') + '"'
+        for field, cell in zip(fields, column.cells, strict=True)
+    ]
 
 
 def _write_json(names: Sequence[str], pages: Iterator[Page]) -> None:
@@ -120,25 +141,24 @@ def _write_json(names: Sequence[str], pages: Iterator[Page]) -> None:
         while name in keys:
             name += "_"
         keys.append(name)
-    template = "{" + ", ".join(f"{key.replace('%', '%%')}: %s" for key in json_texts(keys)) + "}"
+    opening, *rest = map(inert, around_members(keys))
     separator = "["
     for page in pages:
-        print(separator, ",\n".join(map(template.__mod__, zip(*map(json_texts, page), strict=True))), sep="\n", end="")
+        columns = [inert_texts(column.json_texts()) for column in page]
+        sys.stdout.write(separator + _joined(columns, [",\n" + opening, *rest])[1:])
         separator = ","
     print("[]" if separator == "[" else "\n]")
 
 
 def _write_markdown(names: Sequence[str], pages: Iterator[Page]) -> None:
-    heading: Page = [(name, "---") for name in names]
-    for page in chain([heading], pages):
-        _print_lines(map(_markdown_cells, page), "| ", " | ", " |")
+    for page in chain([[Column(STRING, [name, "---"]) for name in names]], pages):
+        _print_lines(list(map(_markdown_cells, page)), "| ", " | ", " |")
 
 
-def _markdown_cells(column: Sequence[Any]) -> list[str]:
-    cells = inert_texts(texts(column))
-    if kind_of(column) in _NUMBERS:
-        return cells
-    return _MARKUP.sub(lambda found: "\\" + found[0], "\n".join(cells)).split("\n")
+def _markdown_cells(column: Column) -> Sequence[str]:
+    if is_numeric(column.type):
+        return column.texts()
+    return _MARKUP.sub(lambda found: "\\" + found[0], "\n".join(inert_texts(column.texts()))).split("\n")
 
 
 _WRITERS: dict[str, Callable[[Sequence[str], Iterator[Page]], None]] = {

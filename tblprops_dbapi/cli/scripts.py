@@ -2,33 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import repeat
 
 from tblprops_dbapi import Cursor, errors
 from tblprops_dbapi.cli.console import report
-from tblprops_dbapi.cli.output import write_rows
+from tblprops_dbapi.cli.output import Page, write_pages
+from tblprops_dbapi.cli.texts import column_of
+from tblprops_dbapi.datatypes import Field, is_nested
 from tblprops_dbapi.sql.lexer import statement_spans
 
-_BATCH_ROWS = 1000
+# A short result is printed from its rows, since PyArrow takes longer than that to import.
+_FEW_ROWS = 1000
+_PAGE_ROWS = 8192
 
 
 def run_statement(cursor: Cursor, statement: str, format_name: str | None) -> int:
     """Returns the number of rows printed or written, or -1."""
-    count = 0
-
-    def rows() -> Iterator[tuple[object, ...]]:
-        nonlocal count
-        while batch := cursor.fetchmany(_BATCH_ROWS):
-            count += len(batch)
-            yield from batch
-
     cursor.execute(statement)
-    if cursor.description:
-        write_rows(format_name, [column.name for column in cursor.description], rows())
+    if fields := cursor.columns:
+        count = write_pages(format_name, [field.name for field in fields], _pages(cursor, fields))
+    else:
+        count = cursor.rowcount
     for _, warning in cursor.messages:
         report(f"warning: {warning}")
-    return count if cursor.description else cursor.rowcount
+    return count
+
+
+def _pages(cursor: Cursor, fields: Sequence[Field]) -> Iterator[Page]:
+    """Some rows at a time, so that a long result starts at once and needs little memory."""
+    if not any(is_nested(field.type) for field in fields):
+        if rows := cursor.fetchmany(_FEW_ROWS):
+            yield list(map(column_of, (field.type for field in fields), zip(*rows, strict=True)))
+        if len(rows) < _FEW_ROWS:
+            return
+    from tblprops_dbapi.cli.arrow_columns import arrow_column
+
+    while table := cursor.fetch_arrow_batch():
+        for batch in filter(len, table.to_batches(_PAGE_ROWS)):
+            yield list(map(arrow_column, fields, batch.columns, repeat(cursor.zone)))
 
 
 def split_script(script: str, name: str | None) -> list[tuple[int, str]]:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable
 
 from tblprops_dbapi import Connection, connect
+from tblprops_dbapi.dbapi.targets import is_read_only
 
 PASSWORD_VARIABLE = "TBLPROPS_PASSWORD"
 
@@ -30,25 +31,18 @@ def add_patterns(parser: argparse.ArgumentParser) -> None:
 
 
 def opener(target: str, arguments: argparse.Namespace, *, writes: bool = False) -> Callable[[], Connection]:
-    """For the commands that may use several connections."""
-    return lambda: open_target(target, arguments, writes=writes)
+    """What opens a target that exists already."""
+    return lambda: open_target(target, arguments, read_only=is_read_only(target, writes=writes))
 
 
-def open_target(
-    target: str, arguments: argparse.Namespace, *, writes: bool = False, creates: bool = False
-) -> Connection:
-    """Connect. A catalog file is opened read-only unless the command `writes`, and must exist unless it `creates`."""
-    if "://" in target:
-        return connect(_with_password(target), conf=dict(arguments.conf), timeout=arguments.timeout)
-    # Opened read-only, a missing file is an error and is not created.
-    is_writable = creates or (writes and os.path.exists(os.path.expanduser(target)))
-    return connect(target, conf=dict(arguments.conf), timeout=arguments.timeout, read_only=not is_writable)
+def open_target(target: str, arguments: argparse.Namespace, *, read_only: bool) -> Connection:
+    return connect(_with_password(target), conf=dict(arguments.conf), timeout=arguments.timeout, read_only=read_only)
 
 
 def _with_password(url: str) -> str:
     """A Thrift URL that names a user and no password takes the password from the environment."""
     scheme, _, rest = url.partition("://")
-    user, at, address = rest.partition("@")
+    user, at, address = rest.rpartition("@")
     password = os.environ.get(PASSWORD_VARIABLE)
     if not (password and scheme.lower() == "thrift" and at) or ":" in user:
         return url

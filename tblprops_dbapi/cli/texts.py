@@ -4,85 +4,75 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
-from decimal import Decimal
-from typing import Any
+from typing import Any, NamedTuple
 
+from tblprops_dbapi import datatypes as types
+from tblprops_dbapi.binding import MICROSECOND
 from tblprops_dbapi.cli.console import inert
+from tblprops_dbapi.datatypes import DataType
+from tblprops_dbapi.float_text import floats_as_printed
+from tblprops_dbapi.interval_text import interval_text
+from tblprops_dbapi.time_text import all_nanos, time_text
 
-_Printer = Callable[[Any], str]
+json_string = json.encoder.encode_basestring
 _NOT_FINITE = {"inf": "Infinity", "-inf": "-Infinity", "nan": "NaN"}
-_json_string = json.encoder.encode_basestring
+_JSON_NOT_FINITE = {text: json_string(text) for text in _NOT_FINITE.values()}
 
 
-def kind_of(column: Sequence[Any]) -> type:
-    """The class of a column's values, which is the same for all but the NULLs."""
-    return type(next((value for value in column if value is not None), None))
+class Column(NamedTuple):
+    """Some values of one type as text, with None for NULL. Binary values are in hexadecimal, and containers JSON."""
+
+    type: DataType
+    cells: Sequence[Any]
+
+    def texts(self, null: str = "NULL") -> Sequence[str]:
+        return self.cells if all(self.cells) else [null if cell is None else cell for cell in self.cells]
+
+    def json_texts(self) -> Sequence[str]:
+        """What JSON has no exact type for, such as a decimal or NaN, is a string."""
+        if types.is_floating(self.type):
+            texts = self.texts("null")
+            return list(map(_JSON_NOT_FINITE.get, texts, texts))
+        if self.type is types.BOOLEAN or types.is_integral(self.type) or types.is_nested(self.type):
+            return self.texts("null")
+        return ["null" if cell is None else json_string(cell) for cell in self.cells]
 
 
-def texts(column: Sequence[Any], null: str = "NULL") -> list[str]:
-    """Binary values are in hexadecimal, and containers are JSON."""
-    return _each(_PRINTERS.get(kind_of(column), str), column, null)
+def column_of(data_type: DataType, values: Sequence[Any]) -> Column:
+    """For a type that is no container."""
+    if data_type is types.STRING:
+        return Column(data_type, values)
+    if data_type is types.FLOAT:
+        values = floats_as_printed(values)
+    printer = _printer_for(data_type)
+    return Column(data_type, [None if value is None else printer(value) for value in values])
 
 
-def json_texts(column: Sequence[Any]) -> list[str]:
-    """What JSON has no exact type for, such as a decimal or NaN, is a string."""
-    return inert_texts(_each(_JSON_PRINTERS.get(kind_of(column), _quoted), column, "null"))
+def _printer_for(data_type: DataType) -> Callable[[Any], str]:
+    match data_type:
+        case types.BOOLEAN:
+            return {True: "true", False: "false"}.__getitem__
+        case types.FLOAT | types.DOUBLE:
+            return float_text
+        case types.DecimalType():
+            return "{:f}".format
+        case types.BINARY:
+            return lambda data: data.hex().upper()
+        case types.TimeType():
+            return lambda value: time_text(all_nanos(value))
+        case types.IntervalType() if not data_type.is_year_month:
+            return lambda duration: interval_text(duration // MICROSECOND, data_type)
+    return str
 
 
-def inert_texts(column: list[str], keep: str = "") -> list[str]:
-    return column if "".join(column).isprintable() else [inert(text, keep) for text in column]
-
-
-def _each(printer: _Printer, column: Sequence[Any], null: str) -> list[str]:
-    return [null if value is None else printer(value) for value in column]
-
-
-def _class_of(value: Any) -> type:
-    # A struct that is a map's key is of a subclass.
-    return dict if isinstance(value, dict) else type(value)
-
-
-def _text(value: Any) -> str:
-    return _PRINTERS.get(_class_of(value), str)(value)
-
-
-def _json_text(value: Any) -> str:
-    return "null" if value is None else _JSON_PRINTERS.get(_class_of(value), _quoted)(value)
-
-
-def _quoted(value: Any) -> str:
-    return f'"{_text(value)}"'
-
-
-def _float_text(number: float) -> str:
+def float_text(number: float) -> str:
     return _NOT_FINITE.get(text := repr(number), text)
 
 
-def _json_float(number: float) -> str:
-    return f'"{_NOT_FINITE[text]}"' if (text := repr(number)) in _NOT_FINITE else text
+def inert_texts(texts: Sequence[str], keep: str = "") -> Sequence[str]:
+    return texts if "".join(texts).isprintable() else [inert(text, keep) for text in texts]
 
 
-def _json_array(items: Sequence[Any]) -> str:
-    return f"[{', '.join(map(_json_text, items))}]"
-
-
-def _json_object(members: dict[Any, Any]) -> str:
-    return f"{{{', '.join([f'{_json_string(_text(key))}: {_json_text(item)}' for key, item in members.items()])}}}"
-
-
-_JSON_PRINTERS: dict[type, _Printer] = {
-    bool: {True: "true", False: "false"}.__getitem__,
-    int: str,
-    float: _json_float,
-    str: _json_string,
-    list: _json_array,
-    tuple: _json_array,
-    dict: _json_object,
-}
-_PRINTERS: dict[type, _Printer] = {
-    **_JSON_PRINTERS,
-    float: _float_text,
-    str: str,
-    Decimal: "{:f}".format,
-    bytes: lambda data: data.hex().upper(),
-}
+def around_members(keys: Sequence[str]) -> list[str]:
+    """What stands around the values of a JSON object."""
+    return [f"{', ' if position else '{'}{json_string(key)}: " for position, key in enumerate(keys)] + ["}"]

@@ -14,6 +14,7 @@ from tblprops_dbapi import errors
 from tblprops_dbapi.backend import MEMORY, Options
 from tblprops_dbapi.binding import Parameters, require_all_used, require_unicode
 from tblprops_dbapi.catalog.file import storage_error
+from tblprops_dbapi.collector import collector_paused
 from tblprops_dbapi.embedded.commands import run
 from tblprops_dbapi.embedded.session import Session
 from tblprops_dbapi.result import Result
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 _CACHED_STATEMENTS = 1024
 _LONGEST_CACHED_TEXT = 2000
+_LONG_TEXT = 100_000
 _RAISED_RECURSION_LIMIT = 10_000
 _recursion_limit_lock = RLock()
 
@@ -107,7 +109,10 @@ class EmbeddedBackend:
             self.session.cancelled.clear()
 
     def _execute(self, sql: str, parameters: Parameters | None) -> Result:
-        return run(self._parse(sql, parameters), self.session)
+        if len(sql) < _LONG_TEXT:
+            return run(self._parse(sql, parameters), self.session)
+        with collector_paused():
+            return run(self._parse(sql, parameters), self.session)
 
     def _execute_many(self, sql: str, parameter_sets: list[Parameters]) -> Result:
         if not parameter_sets:
@@ -164,8 +169,7 @@ class EmbeddedBackend:
         except MemoryError as error:
             raise errors.OperationalError("The statement ran out of memory.", sqlstate="53200") from error
         except Exception as error:
-            message = f"The driver failed with {type(error).__name__}: {error}"
-            raise errors.InternalError(message, "INTERNAL_ERROR", "XX000") from error
+            raise errors.unforeseen(error, f"The driver failed with {type(error).__name__}: {error}") from error
 
 
 def _with_deep_stack(action: Callable[..., T], *arguments: Any) -> T:

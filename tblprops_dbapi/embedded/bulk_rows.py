@@ -1,4 +1,4 @@
-"""The parameter sets of an `executemany` of INSERT ... VALUES, as one relation."""
+"""The parameter sets of an `executemany` of INSERT ... VALUES, as one write."""
 
 from __future__ import annotations
 
@@ -15,11 +15,15 @@ from tblprops_dbapi.arrow_values import engine_type
 from tblprops_dbapi.binding import bind_value
 from tblprops_dbapi.catalog.model import TableColumn
 from tblprops_dbapi.datatypes import DataType, DecimalType
+from tblprops_dbapi.embedded.insertion import Target, Write, projected
 from tblprops_dbapi.engine.values import to_array
 from tblprops_dbapi.functions.binder import Binder
-from tblprops_dbapi.plan.expressions import Column, Expression
+from tblprops_dbapi.plan.expressions import Column, Expression, literal
 from tblprops_dbapi.plan.nodes import ArrowRelation
+from tblprops_dbapi.python_values import datetime_types
 
+# Up to this many, converting the values one by one costs less than sending them through the engine.
+_FEW_SETS = 100
 # Arrow converts these classes just as `bind_value` does, many times faster.
 _PLAIN_CLASSES: dict[type, tuple[DataType, ...]] = {
     str: (types.STRING,),
@@ -31,32 +35,39 @@ _PLAIN_CLASSES: dict[type, tuple[DataType, ...]] = {
 }
 
 
-class BulkRows:
-    def __init__(self, binder: Binder, count: int) -> None:
-        self._binder = binder
-        self._count = count
-        self._arrays: dict[Column, pyarrow.Array] = {}
+def write_of_sets(target: Target, binder: Binder, columns: Sequence[Expression | list[object]], count: int) -> Write:
+    """Each of the target's listed columns has a constant, or a marker's value in each of `count` sets.
 
-    @property
-    def relation(self) -> ArrowRelation:
-        arrays = self._arrays or {Column(types.VOID, True, "nothing"): to_array([None] * self._count, types.VOID)}
-        table = pyarrow.table(list(arrays.values()), [f"c{position}" for position in range(len(arrays))])
-        return ArrowRelation(tuple(arrays), table)
+    A value is converted from its own type, as in a statement of its own.
+    """
+    if count <= _FEW_SETS:
+        constants = [
+            [literal(*bind_value(value)) for value in given] if isinstance(given, list) else [given] * count
+            for given in columns
+        ]
+        if write := target.constant_write(binder, [column.name for column in target.listed], constants):
+            return write
+    arrays: dict[Column, pyarrow.Array] = {}
 
-    def add(self, values: Sequence[object], column: TableColumn) -> Expression:
-        """One marker's values for the column. Each is converted from its own type, as in a statement of its own."""
-        converted = []
-        for data_type, array in _arrays_by_type(values).items():
-            self._arrays[source := Column(data_type, True, column.name)] = array
-            converted.append(assign(self._binder, source, column))
-        return converted[0] if len(converted) == 1 else self._binder.call("coalesce", *converted)
+    def read(values: Sequence[object], column: TableColumn) -> Expression:
+        typed = {Column(data_type, True, column.name): array for data_type, array in _arrays_by_type(values).items()}
+        arrays.update(typed)
+        converted = [assign(binder, source, column) for source in typed]
+        return converted[0] if len(converted) == 1 else binder.call("coalesce", *converted)
+
+    pairs = zip(columns, target.listed, strict=True)
+    values = [read(given, column) if isinstance(given, list) else given for given, column in pairs]
+    if not arrays:
+        arrays[Column(types.VOID, True, "nothing")] = to_array([None] * count, types.VOID)
+    table = pyarrow.table(list(arrays.values()), [f"c{position}" for position in range(len(arrays))])
+    return target.write(binder, projected(ArrowRelation(tuple(arrays), table), values))
 
 
 def _plain_types(values: Sequence[Any]) -> tuple[DataType, ...]:
     """The types to try, narrowest first, if the values are all of one kind."""
     classes = set(map(type, values)) - {type(None)}
-    if classes == {datetime} and len(naive := {each.utcoffset() is None for each in values if each is not None}) == 1:
-        return (types.TIMESTAMP_NTZ if True in naive else types.TIMESTAMP,)
+    if classes == {datetime} and len(found := datetime_types(values)) == 1:
+        return tuple(found)
     return _PLAIN_CLASSES.get(classes.pop(), ()) if len(classes) == 1 else ()
 
 

@@ -16,6 +16,7 @@ from tblprops_dbapi.engine.files.delta import Snapshot
 from tblprops_dbapi.engine.files.formats import FileOptions
 from tblprops_dbapi.engine.files.listing import Listing
 from tblprops_dbapi.plan.nodes import Plan, Project
+from tblprops_dbapi.redaction import redactor_for
 
 if TYPE_CHECKING:
     from tblprops_dbapi.embedded.session import Session
@@ -45,7 +46,8 @@ def with_delta_columns(session: Session, table: Table) -> Table:
 
 
 def delta_properties(session: Session, table: Table) -> Mapping[str, str]:
-    return _snapshot(session, table).properties
+    """After redaction. Other programs change the log, so it is read each time."""
+    return redactor_for(session.settings).redact(_snapshot(session, table).properties)
 
 
 def scan_delta(session: Session, table: Table, version: int | None) -> Plan:

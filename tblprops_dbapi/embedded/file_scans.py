@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -18,7 +18,7 @@ from tblprops_dbapi.catalog.model import HIVE, Table, TableColumn, find_named
 from tblprops_dbapi.embedded.external import folder_of, lists_partitions
 from tblprops_dbapi.embedded.locations import is_allowed, is_catalog_file, require_access, resolve_location
 from tblprops_dbapi.embedded.pruning import passing, split_filters
-from tblprops_dbapi.embedded.scans import External, Reader, file_format_of, select_from, stored_value, values_of
+from tblprops_dbapi.embedded.scans import External, Part, Reader, file_format_of, stored_value, values_of
 from tblprops_dbapi.embedded.table_layout import stored_columns
 from tblprops_dbapi.engine.files.formats import DataFile, FileFormat, FileOptions, Request, open_format
 from tblprops_dbapi.engine.files.listing import Lister, Listing, key_type
@@ -28,6 +28,8 @@ from tblprops_dbapi.functions.fragments import Sql, constant
 from tblprops_dbapi.functions.stored_values import padded
 from tblprops_dbapi.partition_names import column_in
 from tblprops_dbapi.plan.nodes import Scan
+from tblprops_dbapi.settings import Settings
+from tblprops_dbapi.zones import find_zone
 
 if TYPE_CHECKING:
     from tblprops_dbapi.embedded.session import Session
@@ -62,6 +64,14 @@ def access_to(session: Session, table: Table) -> tuple[FileFormat, Lister]:
         options.flag("recursiveFileLookup"),
     )
     return open_format(name, options, session.settings), lister
+
+
+def require_session_zone(session: Session, table: Table, key_names: Iterable[str]) -> None:
+    """Spark applies the option `timeZone` to the names of partition folders too."""
+    zone = FileOptions(table.options).take("timeZone")
+    keys = (find_named(table.columns, name) for name in key_names)
+    if zone and find_zone(zone) != session.settings.zone and any(key and key.type is types.TIMESTAMP for key in keys):
+        raise errors.not_supported("A TIMESTAMP partition column beside an option `timeZone` that is not the session's")
 
 
 def discover(session: Session, table: Table, lister: Lister) -> Listing:
@@ -118,15 +128,19 @@ def with_found_columns(session: Session, table: Table) -> External:
     return External(replace(table, columns=stored, partition_count=len(keys)), listing)
 
 
-def selects(reader: Reader, scan: Scan, source: External, lowering: Lowering) -> Iterator[str]:
+def parts(reader: Reader, scan: Scan, source: External, lowering: Lowering) -> Iterator[Part]:
     session, table = reader.session, source.table
     file_format, lister = access_to(session, table)
     if source.listing is None and lists_partitions(table):
         readable_location(session, table)
         files = [file for each in reader.partitions(scan, table) for file in partition_files(table, each, lister)]
         listing = Listing(files, tuple(column.name for column in table.partition_columns))
+        key_settings = session.settings
     else:
         listing = _pruned(session, scan, source.listing or discover(session, table, lister))
+        # A folder's name that does not fit its column is an error even with ANSI off.
+        key_settings = Settings({**session.settings.values, "spark.sql.ansi.enabled": "true"})
+    require_session_zone(session, table, listing.key_names)
     # A listing made during another process's overwrite may have both old files and new. This removes the old.
     readable_location(session, table)
     if listing.skipped:
@@ -136,7 +150,7 @@ def selects(reader: Reader, scan: Scan, source: External, lowering: Lowering) ->
         return
     keys = {name.lower(): position for position, name in enumerate(listing.key_names)}
     columns = [column for column in table.columns if column.name.lower() not in keys]
-    if not file_format.tells_missing_columns and any(column.fill or column.default for column in columns):
+    if not file_format.tells_missing_columns and any(column.fill_sql != "NULL" for column in columns):
         raise errors.not_supported("A column with a DEFAULT in a table over files of text")
     positions = {column.name: position for position, column in enumerate(columns)}
     fields = [types.Field(column.name, types.without_lengths(column.type)) for column in columns]
@@ -148,17 +162,17 @@ def selects(reader: Reader, scan: Scan, source: External, lowering: Lowering) ->
                 value = constant(None, output.type)
             elif (position := positions.get(output.name)) is None:
                 texts = [file.keys[keys[output.name.lower()]] for file in rows.files]
-                value = value_by_file(texts, output.type, session.settings)
+                value = value_by_file(texts, output.type, key_settings)
             elif (found := rows.values.get(position)) is None:
                 column = columns[position]
-                value = lowering.expression(stored_value(session, column.fill or column.default, column))
+                value = lowering.expression(stored_value(session, column.fill_sql, column))
             else:
                 value = found
             values.append(value if output.declared is None else padded(value, output.declared))
         if scan.file_column is not None:
             paths = [_uri(file.path) for file in rows.files] if reader.needs(scan.file_column) else [""]
             values.append(value_by_file(paths, types.STRING, session.settings))
-        yield select_from(scan, values, rows.source)
+        yield Part(values, rows.source)
 
 
 def _uri(path: str) -> str:

@@ -16,7 +16,7 @@ from tblprops_dbapi import errors
 from tblprops_dbapi.catalog.files import Partition
 from tblprops_dbapi.embedded.changes import advance, current_table
 from tblprops_dbapi.embedded.external import folder_of, has_partition_folders, is_delta, lists_partitions
-from tblprops_dbapi.embedded.file_scans import access_to
+from tblprops_dbapi.embedded.file_scans import access_to, require_session_zone
 from tblprops_dbapi.embedded.insertion import Write
 from tblprops_dbapi.embedded.locations import require_writable_folder
 from tblprops_dbapi.embedded.partition_specs import data_of, name_of
@@ -47,6 +47,7 @@ class FolderWrite:
             raise errors.not_supported(
                 "Adding rows beside partition folders, to a table that is not PARTITIONED BY them,"
             )
+        require_session_zone(session, table, (column.name for column in table.partition_columns))
         self._session = session
         self._write = write
         self._format = access_to(session, table)[0]

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import takewhile
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
@@ -18,6 +19,8 @@ from tblprops_dbapi.embedded.planning import new_analyzer
 from tblprops_dbapi.embedded.scans import External, file_format_of, scan_of, stored_value
 from tblprops_dbapi.embedded.targets import require_changeable, require_distinct, require_table
 from tblprops_dbapi.functions.binder import Binder
+from tblprops_dbapi.functions.casts import convert_literal
+from tblprops_dbapi.functions.temporal.clocks import is_fixed
 from tblprops_dbapi.partition_names import Values
 from tblprops_dbapi.plan.expressions import Column, Expression, Literal, alias
 from tblprops_dbapi.plan.nodes import LocalRelation, Plan, Project, Scan, walk_plan
@@ -71,28 +74,46 @@ class Target:
         return self._default(self.listed[position])
 
     def write(self, binder: Binder, plan: Plan) -> Write:
-        statement, table = self._statement, self.table
-        sources = self._sources([column.name for column in plan.output])
-        defaults = {
-            column.id: self._default(column)
-            for column, source in zip(self.columns, sources, strict=True)
-            if source is None
-        }
-
-        def fitted(values: Sequence[Expression]) -> list[Expression]:
-            return [
-                defaults[column.id]
-                if source is None
-                else assignment.assign(binder, values[source], column, by_name=statement.by_name)
-                for column, source in zip(self.columns, sources, strict=True)
-            ]
-
-        constants = _constant_rows(plan, lambda row: with_text_keys(binder, table, fitted(row)))
-        if constants is not None:
-            return self._described(constants, reads_table=False)
+        names = [column.name for column in plan.output]
+        constants = list(zip(*plan.rows, strict=True)) if isinstance(plan, LocalRelation) else None
+        if constants and (write := self.constant_write(binder, names, constants)):
+            return write
+        values = [
+            self._default(column) if source is None else self._assign(binder, plan.output[source], column)
+            for column, source in zip(self.columns, self._sources(names), strict=True)
+        ]
         scans = (node for node in walk_plan(plan) if isinstance(node, Scan))
-        reads_table = any(_same_rows(scan.source.table, table) for scan in scans)
-        return self._described(projected(plan, with_text_keys(binder, table, fitted(plan.output))), reads_table)
+        reads_table = any(_same_rows(scan.source.table, self.table) for scan in scans)
+        return self._described(projected(plan, with_text_keys(binder, self.table, values)), reads_table)
+
+    def constant_write(self, binder: Binder, names: list[str], given: Sequence[Sequence[Expression]]) -> Write | None:
+        """The write of these columns of constants, if they can all be converted without the engine."""
+        stored: list[list[Literal]] = []
+        for column, source in zip(self.columns, self._sources(names), strict=True):
+            cells = [self._default(column)] * len(given[0]) if source is None else given[source]
+            values = self._assign_constants(binder, cells, column)
+            if len(stored) >= len(self.table.data_columns):
+                values = (_key_text(binder, value) for value in values)
+            stored.append(list(takewhile(lambda value: isinstance(value, Literal), values)))
+            if len(stored[-1]) < len(cells):
+                return None
+        output = (Column(cells[0].type, True, f"col{position}") for position, cells in enumerate(stored, 1))
+        return self._described(LocalRelation(tuple(output), tuple(zip(*stored, strict=True))), reads_table=False)
+
+    def _assign(self, binder: Binder, value: Expression, column: TableColumn) -> Expression:
+        return assignment.assign(binder, value, column, by_name=self._statement.by_name)
+
+    def _assign_constants(self, binder: Binder, cells: Sequence[Expression], column: TableColumn) -> Iterator[Any]:
+        """Whether a type may go into the column is checked once, which leaves most cells only to be converted."""
+        checked: set[types.DataType] = set()
+        for cell in cells:
+            if cell.type == column.type:
+                yield cell
+            elif cell.type in checked and isinstance(cell, Literal) and (same := convert_literal(cell, column.type)):
+                yield same
+            else:
+                checked.add(cell.type)
+                yield self._assign(binder, cell, column)
 
     def _described(self, plan: Plan, reads_table: bool) -> Write:
         statement, table, settings = self._statement, self.table, self._session.settings
@@ -203,22 +224,14 @@ def _same_rows(read: Table, written: Table) -> bool:
 
 def with_text_keys(binder: Binder, table: Table, values: Sequence[Expression]) -> list[Expression]:
     width = len(table.columns) - table.partition_count
-    return [*values[:width], *(binder.cast(key, types.STRING) for key in values[width:])]
+    return [*values[:width], *(_key_text(binder, key) for key in values[width:])]
+
+
+def _key_text(binder: Binder, key: Expression) -> Expression:
+    if key.type is types.TIMESTAMP and not is_fixed(binder.settings.zone):
+        return binder.call("partition_text", key)
+    return binder.cast(key, types.STRING)
 
 
 def projected(plan: Plan, values: Sequence[Expression]) -> Plan:
     return Project(plan, tuple(alias(value, f"col{position}") for position, value in enumerate(values, 1)))
-
-
-def _constant_rows(plan: Plan, fit: Callable[[Sequence[Expression]], list[Expression]]) -> LocalRelation | None:
-    """VALUES whose cells can all be converted without the engine."""
-    if not isinstance(plan, LocalRelation) or not plan.rows:
-        return None
-    rows = []
-    for row in plan.rows:
-        cells = fit(row)
-        rows.append(tuple(cell for cell in cells if isinstance(cell, Literal)))
-        if len(rows[-1]) < len(cells):
-            return None
-    columns = tuple(Column(cell.type, True, f"col{position}") for position, cell in enumerate(rows[0], 1))
-    return LocalRelation(columns, tuple(rows))

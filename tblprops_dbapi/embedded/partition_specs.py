@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def data_of(session: Session, table: Table) -> TableData:
-    return TableData(session.catalog.connection, table.id)
+    return TableData(session.catalog.rows, table.id)
 
 
 def name_of(table: Table, values: Values) -> str:

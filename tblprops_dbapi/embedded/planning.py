@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
@@ -10,16 +11,18 @@ from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer.context import Analyzer
 from tblprops_dbapi.analyzer.views import refuse_recursion
-from tblprops_dbapi.arrow_values import spark_type, to_engine_layout
+from tblprops_dbapi.arrow_values import spark_type
 from tblprops_dbapi.catalog.model import Table
 from tblprops_dbapi.datatypes import DataType, Field
 from tblprops_dbapi.embedded import scans
 from tblprops_dbapi.engine.lowering import Statement, lower_plan
 from tblprops_dbapi.functions import casts
 from tblprops_dbapi.functions.binder import Binder
-from tblprops_dbapi.plan.expressions import Column, Mode, Subquery, contains, is_constant
+from tblprops_dbapi.functions.temporal.clocks import session_zone_name
+from tblprops_dbapi.plan.expressions import Column, Mode, Subquery
 from tblprops_dbapi.plan.nodes import ArrowRelation, Plan
 from tblprops_dbapi.plan.optimizer import optimize
+from tblprops_dbapi.plan.walks import contains, is_constant
 from tblprops_dbapi.quoting import quote_qualified
 from tblprops_dbapi.settings import Settings
 from tblprops_dbapi.sql import ast
@@ -36,13 +39,20 @@ _FILE_FORMATS = frozenset(("parquet", "orc", "csv", "json", "text", "delta", "av
 
 
 class _Sources:
-    """The session as the analyzer sees it."""
+    """The session as the analyzer sees it. With a `snapshot`, the first look at the catalog starts one there."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, snapshot: ExitStack | None = None) -> None:
         self._session = session
+        self._snapshot = snapshot
         self.temp_views_used: list[Table] = []
 
+    def _start_reading(self) -> None:
+        if (snapshot := self._snapshot) is not None:
+            self._snapshot = None
+            snapshot.enter_context(self._session.warehouse.reading())
+
     def table(self, name: ast.Name, analyzer: Analyzer) -> Table:
+        self._start_reading()
         table = self._session.table(name, current_schema=analyzer.current_schema, temporary=analyzer.sees_temp_views)
         if table.view is not None:
             refuse_recursion(table.qualified_name, analyzer)
@@ -54,10 +64,10 @@ class _Sources:
         if table.frame is None:
             return scans.scan_table(self._session, table, reference.version)
         columns = tuple(Column(column.type, column.nullable, column.name) for column in table.columns)
-        # A temp view's rows, which may be many, were converted when it was made.
-        return ArrowRelation(columns, table.frame if table.is_temporary else to_engine_layout(table.frame))
+        return ArrowRelation(columns, table.frame)
 
     def scan_path(self, reference: query_ast.TableName) -> Plan | None:
+        self._start_reading()
         name = reference.name
         if len(name) != 2 or name[0].lower() not in _FILE_FORMATS or self._session.find_table(name) is not None:
             return None
@@ -74,11 +84,12 @@ def _new_binder(session: Session) -> Binder:
         parse_schema_text,
         session.current_schema,
         session.user,
+        session_zone_name(session.settings),
     )
 
 
-def new_analyzer(session: Session) -> Analyzer:
-    return Analyzer(_Sources(session), _new_binder(session), session.statement_text, session.current_schema)
+def new_analyzer(session: Session, sources: _Sources | None = None) -> Analyzer:
+    return Analyzer(sources or _Sources(session), _new_binder(session), session.statement_text, session.current_schema)
 
 
 @dataclass(frozen=True, slots=True)
@@ -104,6 +115,13 @@ def prepare(session: Session, plan: Plan) -> Prepared:
     return Prepared(plan, statement, reader.messages, reader.close)
 
 
+def plan_query(session: Session, query: query_ast.Query) -> tuple[Plan, Prepared]:
+    """The query as analyzed and as prepared, in one snapshot of the catalog if it reads a table."""
+    with ExitStack() as snapshot:
+        plan = new_analyzer(session, _Sources(session, snapshot)).query(query)
+        return plan, prepare(session, plan)
+
+
 def fields_of(plan: Plan) -> tuple[Field, ...]:
     return tuple(Field(column.name, column.type, column.nullable, column.comment) for column in plan.output)
 
@@ -126,7 +144,7 @@ def view_columns(session: Session, query: query_ast.Query, *, name: ast.Name) ->
     sources = _Sources(session)
     defined = Table(0, name[-2] if len(name) > 1 else None, name[-1], ())
     with session.warehouse.reading():
-        plan = replace(new_analyzer(session), sources=sources, views=(defined,)).query(query)
+        plan = replace(new_analyzer(session, sources), views=(defined,)).query(query)
     if not defined.is_temporary:
         for view in sources.temp_views_used:
             message = f"A permanent view cannot use the temp view {quote_qualified(view.qualified_name)}."

@@ -11,7 +11,7 @@ from tblprops_dbapi import datatypes as types
 from tblprops_dbapi.engine.lowering import lower_plan
 from tblprops_dbapi.functions import casts
 from tblprops_dbapi.partition_names import Values
-from tblprops_dbapi.plan.expressions import Column, Expression, Literal, alias_as, columns_in, is_call
+from tblprops_dbapi.plan.expressions import Column, Expression, Literal, alias_as
 from tblprops_dbapi.plan.nodes import (
     ArrowRelation,
     CteDefinition,
@@ -23,6 +23,7 @@ from tblprops_dbapi.plan.nodes import (
     SetOperation,
     walk_plan,
 )
+from tblprops_dbapi.plan.walks import columns_in, is_call
 
 if TYPE_CHECKING:
     from tblprops_dbapi.embedded.session import Session

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,6 +24,7 @@ from tblprops_dbapi.engine.expressions import column_name
 from tblprops_dbapi.engine.files import stored
 from tblprops_dbapi.engine.files.copies import SMALL_BYTES, SMALL_ROWS, copies_in
 from tblprops_dbapi.engine.files.partitioning import repeated, typed_value, value_by_file
+from tblprops_dbapi.engine.lowering import Lowering, renamed
 from tblprops_dbapi.functions.fragments import Sql, constant
 from tblprops_dbapi.partition_names import DEFAULT_PARTITION, Values
 from tblprops_dbapi.plan.expressions import Column, Expression, literal
@@ -31,7 +33,6 @@ from tblprops_dbapi.plan.nodes import Plan, Scan
 if TYPE_CHECKING:
     from tblprops_dbapi.embedded.session import Session
     from tblprops_dbapi.engine.files.listing import Listing
-    from tblprops_dbapi.engine.lowering import Lowering
 
 
 class Stored(NamedTuple):
@@ -46,6 +47,23 @@ class External(NamedTuple):
 
     table: Table
     listing: Listing | None = None
+
+
+class Part(NamedTuple):
+    """Some of a scan's rows: the value of each column, and what follows FROM."""
+
+    values: Sequence[Sql]
+    source: str
+
+    @property
+    def is_as_stored(self) -> bool:
+        return bool(self.values) and all(value.text == f"c{position}" for position, value in enumerate(self.values))
+
+    def select(self, scan: Scan) -> str:
+        """The source's names c0, c1... may also be those of the scan's columns, but DuckDB prefers the source's."""
+        pairs = zip(self.values, scan.output, strict=True)
+        items = ", ".join(f"{value.text} AS {column_name(column)}" for value, column in pairs)
+        return f"SELECT {items or '1'} FROM {self.source}"
 
 
 def scan_table(session: Session, table: Table, version: int | None) -> Plan:
@@ -123,13 +141,16 @@ class Reader:
 
     def __call__(self, scan: Scan, lowering: Lowering) -> str:
         if isinstance(scan.source, Stored):
-            selects = self._selects(scan, scan.source, lowering)
+            parts = list(self._parts(scan, scan.source, lowering))
+            if len(parts) == 1 and parts[0].is_as_stored:
+                return renamed(parts[0].source, scan.output)
         else:
             from tblprops_dbapi.embedded import file_scans
 
-            selects = file_scans.selects(self, scan, scan.source, lowering)
-        nothing = [constant(None, column.type) for column in scan.output]
-        return " UNION ALL ".join(selects) or select_from(scan, nothing, "(SELECT 1 WHERE false)")
+            lowering.input_rows = math.inf
+            parts = list(file_scans.parts(self, scan, scan.source, lowering))
+        parts = parts or [Part([constant(None, column.type) for column in scan.output], "(SELECT 1 WHERE false)")]
+        return f"({' UNION ALL '.join(part.select(scan) for part in parts)})"
 
     def close(self) -> None:
         if self._holds_files:
@@ -156,7 +177,7 @@ class Reader:
         values = [values_of(table, partition) for partition in partitions]
         return [partitions[position] for position in passing(self.session, scan, names, filters, values)]
 
-    def _selects(self, scan: Scan, source: Stored, lowering: Lowering) -> Iterator[str]:
+    def _parts(self, scan: Scan, source: Stored, lowering: Lowering) -> Iterator[Part]:
         if scan.file_column is not None:
             raise errors.not_supported("input_file_name() of a managed table")
         table, transactions = source.table, self.session.catalog.transactions
@@ -172,9 +193,9 @@ class Reader:
             for segment in segments:
                 alike.setdefault((segment.width, segment.file is None), []).append((segment, values))
         for _, group in sorted(alike.items()):
-            yield self._select(scan, table, [segment for segment, _ in group], [key for _, key in group], lowering)
+            yield self._part(scan, table, [segment for segment, _ in group], [key for _, key in group], lowering)
 
-    def _select(self, scan: Scan, table: Table, segments: list[Segment], keys: list[Values], lowering: Lowering) -> str:
+    def _part(self, scan: Scan, table: Table, segments: list[Segment], keys: list[Values], lowering: Lowering) -> Part:
         """Reads segments that have the same columns, and are all files or all batches."""
         settings = self.session.settings
         width, data_width = segments[0].width, len(table.data_columns)
@@ -203,7 +224,7 @@ class Reader:
                     values.append(value_by_file(texts, column.type, settings))
         source = partial(self._source, table, segments, varying)
         copy = None if varying else self._copy_of(table, segments, source)
-        return select_from(scan, values, copy or source(lowering))
+        return Part(values, copy or source(lowering))
 
     def _source(
         self, table: Table, segments: list[Segment], varying: Mapping[str, list[str | None]], lowering: Lowering
@@ -234,9 +255,3 @@ class Reader:
         for segment in segments:
             (self.session.warehouse.verified_path if segment.file else self.session.warehouse.verified_batch)(segment)
         return self._copies.find(key, source)
-
-
-def select_from(scan: Scan, values: Sequence[Sql], source: str) -> str:
-    """The names c0, c1... of the source may also be those of the scan's columns, but DuckDB prefers the source's."""
-    items = (f"{value.text} AS {column_name(column)}" for value, column in zip(values, scan.output, strict=True))
-    return f"SELECT {', '.join(items) or '1'} FROM {source}"

@@ -162,11 +162,21 @@ class Session:
             return view
         schema, table_name = self.qualify(name, current_schema)
         with self.catalog.snapshot():
-            if schema != INFORMATION_SCHEMA:
-                return self.catalog.find_table(schema, table_name)
-            from tblprops_dbapi.catalog.information_schema import find_information_table
+            if schema == INFORMATION_SCHEMA:
+                return self._find_information_table(table_name)
+            return self.catalog.find_table(schema, table_name)
 
-            return find_information_table(self.catalog, table_name, self.settings)
+    def _find_information_table(self, name: str) -> Table | None:
+        from tblprops_dbapi.catalog import information_schema
+
+        table = information_schema.find_information_table(self.catalog, name, self.settings)
+        if table and name == "table_properties" and (in_delta := self.catalog.cached(information_schema.delta_tables)):
+            from tblprops_dbapi.embedded.delta_tables import delta_properties
+
+            return information_schema.with_properties(
+                table, ((each, delta_properties(self, each)) for each in in_delta)
+            )
+        return table
 
     def table(self, name: Name, *, current_schema: str | None = None, temporary: bool = True) -> Table:
         if (table := self.find_table(name, current_schema=current_schema, temporary=temporary)) is None:

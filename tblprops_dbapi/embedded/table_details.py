@@ -133,7 +133,7 @@ def _size_noted_by_hive(session: Session, table: Table) -> Mapping[str, int]:
 
 
 def _size(session: Session, table: Table, partition_id: int) -> Mapping[str, int]:
-    segments = TableData(session.catalog.connection, table.id).segments(partition_id)
+    segments = TableData(session.catalog.rows, table.id).segments(partition_id)
     return {"bytes": sum(segment.size for segment in segments)} if segments else {}
 
 

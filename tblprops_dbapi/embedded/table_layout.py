@@ -98,7 +98,12 @@ def defined_column(session: Session, definition: ast.ColumnDefinition, provider:
     if types.holds_time(definition.type):
         session.settings.require_time_type()
     default = default_text(session, definition.default, definition.type, provider)
-    return TableColumn(0, definition.name, definition.type, not definition.not_null, definition.comment, default)
+    column = TableColumn(0, definition.name, definition.type, not definition.not_null, definition.comment, default)
+    if default is None:
+        return column
+    from tblprops_dbapi.embedded.fills import filled
+
+    return filled(session, column)
 
 
 def default_text(session: Session, default: ast.Default | None, data_type: types.DataType, provider: str) -> str | None:
@@ -127,6 +132,7 @@ def stored_columns(
             types.as_nullable(column.type),
             comment=column.comment,
             default=column.default,
+            fill=column.fill,
             declared_not_null=keep_not_null and (column.declared_not_null or not column.nullable),
         )
         for number, column in enumerate(columns, first_id)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tblprops_dbapi import datatypes as types
-from tblprops_dbapi.datatypes import DataType
+from tblprops_dbapi import errors
+from tblprops_dbapi.engine.window_frames import ends_at_own_key, frame_clause, with_room_for_offsets
 from tblprops_dbapi.functions.cast_lowering import lower_cast
 from tblprops_dbapi.functions.fragments import (
     Sql,
@@ -25,7 +26,9 @@ from tblprops_dbapi.functions.rows import Rows, SortKey
 from tblprops_dbapi.functions.temporal.casts import moment_from_constant
 from tblprops_dbapi.plan import expressions as typed
 from tblprops_dbapi.plan.expressions import Column, Expression, Kind
-from tblprops_dbapi.plan.nodes import LocalRelation, Plan
+from tblprops_dbapi.plan.nodes import LocalRelation
+from tblprops_dbapi.plan.optimizer.terms import can_raise, non_null_columns
+from tblprops_dbapi.plan.walks import conjuncts, is_call
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.window_frames import FrameBound
 
@@ -34,6 +37,7 @@ _MOST_OPEN_TERMS = 200
 _SEARCHED_DEPTH = 50
 # Past this many constants, IN's list goes to DuckDB faster as a table than as text.
 _LONGEST_IN_LIST = 1000
+_LONGEST_COPIES = 100_000
 
 
 def column_name(column: Column) -> str:
@@ -41,9 +45,9 @@ def column_name(column: Column) -> str:
 
 
 class ExpressionLowering:
-    """`select` lowers the plan of a subquery to a SELECT of its columns, in order."""
+    """`select` lowers a subquery to a SELECT of its columns, in order."""
 
-    def __init__(self, select: Callable[[Plan], str]) -> None:
+    def __init__(self, select: Callable[[typed.Subquery], str]) -> None:
         self._select = select
         self._variables: dict[int, Sql] = {}
         self._depth = 0
@@ -66,14 +70,14 @@ class ExpressionLowering:
 
     def condition(self, expression: Expression) -> str:
         """A WHERE or ON clause, as separate terms that DuckDB can push down and join on."""
-        terms = [self._term(term) for term in typed.conjuncts(expression)]
+        terms = [self._term(term) for term in _without_implied(conjuncts(expression))]
         if others := terms[_MOST_OPEN_TERMS:]:
             failures = " ".join(f"WHEN {term} IS NOT TRUE THEN false" for term in others)
             terms[_MOST_OPEN_TERMS:] = [f"CASE {failures} ELSE true END"]
         return " AND ".join(terms)
 
     def _term(self, term: Expression) -> str:
-        if typed.is_call(term, "or") and len(term.children) > _MOST_OPEN_TERMS:
+        if is_call(term, "or") and len(term.children) > _MOST_OPEN_TERMS:
             return case(((self(branch), Sql("true")) for branch in term.children), Sql("false")).text
         return self(_as_join(term)).text
 
@@ -83,7 +87,7 @@ class ExpressionLowering:
     def subquery_text(self, subquery: typed.Subquery) -> str:
         for parameter, argument in zip(subquery.parameters, subquery.arguments, strict=True):
             self._variables[parameter.id] = self(argument)
-        return self._select(subquery.plan)
+        return self._select(subquery)
 
     def _lower(self, expression: Expression) -> Sql:
         match expression:
@@ -102,7 +106,7 @@ class ExpressionLowering:
             case typed.GetField():
                 return struct_field(self(expression.child), expression.position)
             case typed.WindowCall():
-                return self._aggregate(expression.call, self._over(expression))
+                return self._window(expression)
             case typed.Subquery():
                 return self._subquery(expression)
         assert isinstance(expression, typed.Alias)
@@ -112,6 +116,7 @@ class ExpressionLowering:
         function = call.function
         assert isinstance(function, Function)
         lowered: Sql = function.implementation(*((call, *arguments) if function.wants_call else arguments))
+        _refuse_long_copies(lowered, arguments)
         if function.deterministic:
             return lowered
         return Sql(lowered.text, volatile=True, outside_lambda=lowered.outside_lambda)
@@ -142,21 +147,28 @@ class ExpressionLowering:
         rows = Rows(call.distinct, condition, tuple(map(self.sort_key, call.order)), over)
         return self._call(call, rows, *arguments)
 
+    def _window(self, window: typed.WindowCall) -> Sql:
+        value = self._aggregate(window.call, self._over(window))
+        if window.frame.unit == "RANGE" and window.frame.end.distance:
+            (order,) = window.order_by
+            if is_lost := ends_at_own_key(window.frame, self(order.child), descending=order.descending):
+                to_peers = replace(window, frame=window.frame._replace(end=FrameBound("CURRENT ROW")))
+                return case([(is_lost, self._window(to_peers))], value)
+        return value
+
     def _over(self, window: typed.WindowCall) -> Sql:
         clauses = []
         if window.partition_by:
             clauses.append(joined((Sql("PARTITION BY"), joined(map(self, window.partition_by))), " "))
-        frame = window.frame
+        frame, range_key = window.frame, None
         keys = [self.sort_key(order) for order in window.order_by]
         if frame.unit == "RANGE" and (frame.start.distance or frame.end.distance):
-            keys = [SortKey(_with_room_for_offsets(key.value), key.descending, key.nulls_first) for key in keys]
+            range_key = keys[0].value
+            keys = [SortKey(with_room_for_offsets(range_key), keys[0].descending, keys[0].nulls_first)]
         if keys:
             clauses.append(joined((Sql("ORDER BY"), joined(key.sql for key in keys)), " "))
         if window.call.function.kind is Kind.AGGREGATE or window.call.function.name == "nth_value":
-            key_type = window.order_by[0].type if frame.unit == "RANGE" and keys else types.INT
-            clauses.append(
-                Sql(f"{frame.unit} BETWEEN {_bound(frame.start, key_type)} AND {_bound(frame.end, key_type)}")
-            )
+            clauses.append(frame_clause(frame, range_key, [self(edge) for edge in window.edges]))
         return joined((Sql("("), joined(clauses, " "), Sql(")")), "")
 
     def _subquery(self, subquery: typed.Subquery) -> Sql:
@@ -185,12 +197,31 @@ class ExpressionLowering:
         return sql("CASE WHEN {found} THEN true WHEN {unknown} THEN NULL ELSE false END", found=found, unknown=unknown)
 
 
+def _refuse_long_copies(lowered: Sql, arguments: Sequence[Sql | Rows]) -> None:
+    """An aggregate may need its argument twice, and a subquery there may hold another, which doubles at each level."""
+    if len(lowered.text) > _LONGEST_COPIES:
+        subqueries = [each.text for each in arguments if isinstance(each, Sql) and each.outside_lambda]
+        if any(len(text) > _LONGEST_COPIES // 2 and lowered.text.count(text) > 1 for text in subqueries):
+            raise errors.limit_exceeded(
+                "The size of the copies that nested aggregates make of a subquery", _LONGEST_COPIES
+            )
+
+
+def _without_implied(terms: list[Expression]) -> list[Expression]:
+    """`a > 1` needs no `a IS NOT NULL` beside it, unless that keeps rows from a term that may raise."""
+    others = [term for term in terms if not is_call(term, "isnotnull")]
+    if len(others) == len(terms) or any(map(can_raise, terms)):
+        return terms
+    implied = set[Expression]().union(*map(non_null_columns, others))
+    return [term for term in terms if not (is_call(term, "isnotnull") and term.children[0] in implied)]
+
+
 def _as_join(term: Expression) -> Expression:
     """A filter drops unknown as it drops false, and a bare IN or NOT IN is one that DuckDB turns into a join."""
-    inner = term.children[0] if typed.is_call(term, "not") else term
+    inner = term.children[0] if is_call(term, "not") else term
     if isinstance(inner, typed.Subquery) and inner.unknown is (inner is not term):
         bare = replace(inner, unknown=None)
-    elif typed.is_call(inner, "in") and len(inner.children) > _LONGEST_IN_LIST:
+    elif is_call(inner, "in") and len(inner.children) > _LONGEST_IN_LIST:
         value, *items = inner.children
         if len(rows := tuple((item,) for item in items if isinstance(item, typed.Literal))) < len(items):
             return term
@@ -199,25 +230,3 @@ def _as_join(term: Expression) -> Expression:
     else:
         return term
     return bare if inner is term else term.with_children([bare])
-
-
-def _with_room_for_offsets(key: Sql) -> Sql:
-    """A RANGE frame adds to its key, which would overflow near the type's limits."""
-    if types.is_integral(key.type):
-        return sql("CAST({key} AS HUGEINT)" if key.type is types.BIGINT else "CAST({key} AS BIGINT)", key=key)
-    if isinstance(key.type, types.DecimalType):
-        return sql("CAST({key} AS {wide})", key=key, wide=types.DecimalType(types.MAX_PRECISION, key.type.scale))
-    return key
-
-
-def _bound(bound: FrameBound[typed.Literal], key_type: DataType) -> str:
-    if (distance := bound.distance) is None:
-        return bound.direction if bound.direction == "CURRENT ROW" else f"UNBOUNDED {bound.direction}"
-    amount, direction = distance.value, bound.direction
-    # DuckDB refuses a negative distance, which in Spark goes the other way.
-    if distance.type is not types.CALENDAR_INTERVAL and amount < 0:
-        amount, direction = -amount, "FOLLOWING" if direction == "PRECEDING" else "PRECEDING"
-    value = constant(amount, distance.type)
-    if isinstance(distance.type, types.IntervalType) and not isinstance(key_type, types.IntervalType):
-        value = apply("to_months" if distance.type.is_year_month else "to_microseconds", value)
-    return f"{value.text} {direction}"

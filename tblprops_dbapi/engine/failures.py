@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+import json
+import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from tblprops_dbapi import errors
 
 # What `fragments.fail` raises, after DuckDB's own prefix.
 _RAISED = re.compile(r"Invalid Input Error: \[([A-Z0-9_.]*)\] (.*)", re.DOTALL)
+# Only text crosses DuckDB. No value that a message quotes can pass for an error that is marked with this.
+_MARK = os.urandom(16).hex()
+_CARRIED = re.compile(rf"{_MARK}([0-9a-f]+)")
 # Checks that DuckDB makes just as Spark does, so the lowering leaves them to it.
 _SHARED_CHECKS = (
     (
@@ -15,7 +22,11 @@ _SHARED_CHECKS = (
         "SCALAR_SUBQUERY_TOO_MANY_ROWS",
         "A scalar subquery gave several rows.",
     ),
-    (r"Overflow in SUM", "ARITHMETIC_OVERFLOW", "A sum is too large for its type."),
+    (
+        r"Overflow in SUM|Type INT128 .* destination type INT64",
+        "ARITHMETIC_OVERFLOW",
+        "A sum is too large for its type.",
+    ),
     (r"Overflow in \w+ of DECIMAL", "NUMERIC_VALUE_OUT_OF_RANGE", "A decimal result is too large for its type."),
     (r"Out of Range Error: Overflow", "ARITHMETIC_OVERFLOW", "An integer result is too large for its type."),
     (r"Map keys must be unique", "DUPLICATED_MAP_KEY", "A map has the same key twice."),
@@ -23,8 +34,23 @@ _SHARED_CHECKS = (
 )
 
 
+@contextmanager
+def carried_across() -> Iterator[None]:
+    """For Python code that DuckDB calls: spells out its error, for `translate` to put together again."""
+    try:
+        yield
+    except (errors.Error, KeyboardInterrupt) as failure:
+        error = failure if isinstance(failure, errors.Error) else errors.cancelled()
+        fields = json.dumps([type(error).__name__, error.message, error.condition, error.sqlstate])
+        raise RuntimeError(_MARK + fields.encode().hex()) from None
+
+
 def translate(failure: Exception) -> errors.Error:
     """Reads the message, not the class, because an error late in a stream comes as a plain OSError."""
+    if found := _CARRIED.search(str(failure)):
+        class_name, *fields = json.loads(bytes.fromhex(found[1]))
+        carried: errors.Error = getattr(errors, class_name)(*fields)
+        return carried
     # What follows is an excerpt of the generated SQL, which may hold the user's values.
     text = str(failure).partition("\n\nLINE ")[0]
     if found := _RAISED.search(text):
@@ -45,4 +71,4 @@ def translate(failure: Exception) -> errors.Error:
         return errors.DataError(f"A value is outside what the engine can hold: {detail}", sqlstate="22000")
     if kind.endswith("Not implemented"):
         return errors.NotSupportedError(f"The engine cannot run this statement: {detail}", sqlstate="0A000")
-    return errors.InternalError(f"The engine failed: {text}", sqlstate="XX000")
+    return errors.unforeseen(failure, f"The engine failed: {text}")

@@ -9,7 +9,8 @@ from __future__ import annotations
 from tblprops_dbapi.functions.fragments import Sql, constant, joined, sql
 from tblprops_dbapi.functions.registry import Function
 from tblprops_dbapi.plan import nodes
-from tblprops_dbapi.plan.expressions import Call, Expression, Kind, Literal, Variable, is_constant, rewrite
+from tblprops_dbapi.plan.expressions import Call, Expression, Kind, Literal, Variable
+from tblprops_dbapi.plan.walks import is_constant, rewrite
 from tblprops_dbapi.records import replace
 
 # Spark evaluates no more of an operator's operands once one is NULL. These begin with their divisor.

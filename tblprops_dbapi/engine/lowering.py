@@ -16,6 +16,7 @@ from tblprops_dbapi.engine.expressions import ExpressionLowering, column_name
 from tblprops_dbapi.engine.local_rows import with_failures_kept
 from tblprops_dbapi.engine.row_order import in_row_order
 from tblprops_dbapi.engine.values import to_array
+from tblprops_dbapi.functions.aggregates.keys import as_key, holds_floats
 from tblprops_dbapi.functions.fragments import Sql, constant, fail, let, sql, struct_field
 from tblprops_dbapi.plan import nodes
 from tblprops_dbapi.plan.expressions import (
@@ -24,6 +25,8 @@ from tblprops_dbapi.plan.expressions import (
     Expression,
     Literal,
     Named,
+    Subquery,
+    Variable,
     WindowCall,
     alias,
     column_of,
@@ -34,7 +37,7 @@ from tblprops_dbapi.records import replace
 
 # Past this many rows, VALUES go to DuckDB faster as Arrow than as text.
 _MOST_ROWS_AS_TEXT = 50
-_FEW_ROWS = 5000
+FEW_ROWS = 5000
 _JOINS_ORDERED_TOGETHER = 48
 # DuckDB's time grows with the square or the cube of these, and it cannot be cancelled while it plans.
 MAX_UNION_OPERANDS = 5000
@@ -51,11 +54,17 @@ class Statement:
     sql: str
     tables: Mapping[str, pyarrow.Table] = field(default_factory=dict)
     input_rows: float = math.inf
+    joins: int = 0
 
     @property
     def is_small(self) -> bool:
         """Whether it reads so few rows that setting up an Arrow stream or a thread would cost more than it saves."""
-        return self.input_rows <= _FEW_ROWS
+        return self.input_rows <= FEW_ROWS
+
+    @property
+    def is_brief(self) -> bool:
+        """Whether it ends soon even if its joins keep every combination of rows."""
+        return self.is_small and self.input_rows ** (1 + min(self.joins, 30)) <= FEW_ROWS**2
 
 
 @dataclass(slots=True)
@@ -79,19 +88,24 @@ class _Block:
 
 
 def lower_plan(plan: Plan, read: Callable[[nodes.Scan, Lowering], str] | None = None) -> Statement:
-    """`read` gives a SELECT of a scan's columns."""
+    """`read` gives what follows FROM, with a scan's columns."""
     lowering = Lowering(read)
-    return Statement(lowering.select_by_position(plan), lowering.tables, lowering.input_rows)
+    select = lowering.select_by_position(plan)
+    hoisted = f"WITH {', '.join(lowering.hoisted)} " if lowering.hoisted else ""
+    return Statement(hoisted + select, lowering.tables, lowering.input_rows, lowering.joins)
 
 
 class Lowering:
     def __init__(self, read: Callable[[nodes.Scan, Lowering], str] | None) -> None:
         self._read = read
         self.tables: dict[str, pyarrow.Table] = {}
-        # How many rows the leaves give. A scan that does not add its own makes it infinite.
+        # How many rows the leaves give. It is infinite where that is not known beforehand.
         self.input_rows = 0.0
-        self._joins = 0
-        self.expression = ExpressionLowering(self.select)
+        # Definitions for a WITH around the whole statement.
+        self.hoisted: list[str] = []
+        self._is_correlated = False
+        self.joins = 0
+        self.expression = ExpressionLowering(self._subquery)
 
     def register(self, table: pyarrow.Table) -> str:
         """The name under which the statement can read an Arrow table."""
@@ -109,6 +123,27 @@ class Lowering:
         block = self._block(plan) if len(set(columns)) == len(columns) else self._nested(plan)
         return block.select(columns, (f"c{position}" for position in range(len(columns))))
 
+    def _subquery(self, subquery: Subquery) -> str:
+        outside, self._is_correlated = self._is_correlated, self._is_correlated or bool(subquery.parameters)
+        select = self.select(subquery.plan)
+        self._is_correlated = outside
+        return select
+
+    def _hoisted(self, plan: Plan) -> _Block:
+        """A part of a correlated subquery that needs nothing from around it.
+
+        DuckDB takes a lambda that may raise for volatile, and then runs the subquery for each row, not each key.
+        """
+        self._is_correlated = False
+        block = self._block(plan)
+        self._is_correlated = True
+        select = self._enclosed(block, plan).source
+        if "lambda " not in select or "error(" not in select:
+            return block
+        name = f"hoisted{new_id()}"
+        self.hoisted.append(f"{name} AS NOT MATERIALIZED {select}")
+        return _Block(name)
+
     def _nested(self, plan: Plan) -> _Block:
         return _Block(f"({self.select(plan)})")
 
@@ -123,36 +158,36 @@ class Lowering:
 
     def _operand(self, plan: Plan) -> str:
         block = self._block(plan)
-        is_bare = block.source and not (block.computed or block.where or block.tail or block.is_join)
-        return block.source if is_bare else self._enclosed(block, plan).source
+        if not block.source or block.computed or block.tail or block.is_join:
+            return self._enclosed(block, plan).source
+        return f"(FROM {block.source} WHERE {block.where})" if block.where else block.source
 
     def _computing(self, block: _Block, items: Iterable[Named]) -> _Block:
         block.computed = {item.column.id: self.expression(item.child).text for item in items if isinstance(item, Alias)}
         return block
 
+    def _keys(self, columns: Iterable[Column]) -> dict[int, str]:
+        """What has to be computed for columns that rows were grouped by."""
+        return {column.id: as_key(self.expression(column)).text for column in columns if holds_floats(column.type)}
+
     def _block(self, plan: Plan) -> _Block:
         if len(plan.subqueries) > MAX_SUBQUERIES:
             raise errors.limit_exceeded("The number of subqueries in one clause", MAX_SUBQUERIES)
+        if self._is_correlated and _stands_alone(plan):
+            return self._hoisted(plan)
         plan = in_row_order(with_failures_kept(plan))
         match plan:
             case nodes.OneRow():
                 return _Block("")
             case nodes.Project():
-                block = self._block(plan.child)
-                if not any(isinstance(item, Alias) for item in plan.items):
-                    return block
-                return self._computing(
-                    self._enclosed(block, plan.child) if block.computed or block.tail else block, plan.items
-                )
+                return self._project(plan)
             case nodes.Filter():
                 block = self._open(plan.child)
                 block.where += (" AND " if block.where else "") + self.expression.condition(plan.condition)
                 return block
             case nodes.Scan():
                 assert self._read is not None
-                counted, source = self.input_rows, self._read(plan, self)
-                self.input_rows += math.inf if self.input_rows == counted else 0
-                return _Block(f"({source})")
+                return _Block(self._read(plan, self))
             case nodes.Leaf():
                 return _Block(self._leaf(plan))
             case nodes.Join():
@@ -174,13 +209,28 @@ class Lowering:
                 block.tail += f" LIMIT {'ALL' if plan.count is None else plan.count} OFFSET {plan.offset}"
                 return block
             case nodes.Distinct():
-                return _Block(f"(SELECT DISTINCT * FROM ({self.select(plan.child)}))")
+                return _Block(f"(SELECT DISTINCT * FROM ({self.select(plan.child)}))", computed=self._keys(plan.output))
             case nodes.SetOperation():
                 return self._set_operation(plan)
             case nodes.With():
                 return self._with(plan)
         assert isinstance(plan, nodes.SubqueryAlias | nodes.Repartition)
         return self._block(plan.child)
+
+    def _project(self, plan: nodes.Project) -> _Block:
+        block = self._block(plan.child)
+        if not any(isinstance(item, Alias) for item in plan.items):
+            return block
+        if not block.computed and not block.tail:
+            return self._computing(block, plan.items)
+        sources = [item.child if isinstance(item, Alias) else item for item in plan.items]
+        columns = [source for source in sources if isinstance(source, Column)]
+        if len(set(columns)) < len(sources):
+            return self._computing(self._enclosed(block, plan.child), plan.items)
+        # Each item only renames a column of its own, so nothing is computed twice.
+        values = [block.computed.get(column.id) or column_name(column) for column in columns]
+        block.computed = {column.id: value for column, value in zip(plan.output, values, strict=True)}
+        return block
 
     def _leaf(self, plan: nodes.Leaf) -> str:
         match plan:
@@ -196,7 +246,7 @@ class Lowering:
                 assert isinstance(plan, nodes.LocalRelation)
                 source = self._values(plan)
                 self.input_rows += len(plan.rows)
-        return _renamed(source, plan.columns)
+        return renamed(source, plan.columns)
 
     def _values(self, plan: nodes.LocalRelation) -> str:
         rows = plan.rows
@@ -226,9 +276,10 @@ class Lowering:
             text = f"SELECT DISTINCT * FROM {text}"
         # DuckDB runs the operands side by side. Gathering their rows first lets sorts, windows and aggregates meet
         # them in order, as Spark's do. Over many rows Spark has no fixed order either.
-        if plan.kind == "UNION" and not plan.distinct and self.input_rows <= _FEW_ROWS:
+        keeps_all = plan.kind == "UNION" and not plan.distinct
+        if keeps_all and self.input_rows <= FEW_ROWS:
             text += " OFFSET 0"
-        return _Block(_renamed(f"({text})", plan.columns))
+        return _Block(renamed(f"({text})", plan.columns), computed={} if keeps_all else self._keys(plan.columns))
 
     def _rows(self, selects: Iterable[Plan]) -> str:
         rows = (", ".join(self.expression(item).text for item in select.expressions) or "1" for select in selects)
@@ -237,12 +288,13 @@ class Lowering:
     def _join(self, plan: nodes.Join) -> _Block:
         condition = "true" if plan.condition is None else self.expression.condition(plan.condition)
         source = f"{self._operand(plan.left)} {_JOINS[plan.kind]} {self._operand(plan.right)} ON {condition}"
-        self._joins += 1
+        self.joins += 1
         # DuckDB's search for a join order grows far faster than the joins do, but it does not look past an OFFSET.
-        return _Block(source, tail="" if self._joins % _JOINS_ORDERED_TOGETHER else " LIMIT ALL OFFSET 0", is_join=True)
+        return _Block(source, tail="" if self.joins % _JOINS_ORDERED_TOGETHER else " LIMIT ALL OFFSET 0", is_join=True)
 
     def _lateral_join(self, plan: nodes.LateralJoin) -> _Block:
         left, right = self._operand(plan.child), self.expression.subquery_text(plan.right)
+        self.joins += 1
         # DuckDB's lateral LEFT JOIN takes only simple conditions, so the condition filters the right side instead.
         if plan.condition is not None:
             right = f"SELECT * FROM ({right}) WHERE {self.expression.condition(plan.condition)}"
@@ -258,6 +310,7 @@ class Lowering:
         if plan.grouping_sets is not None:
             block, keys = _expanded(block, plan, keys)
         self._computing(block, plan.aggregates)
+        block.computed |= self._keys(map(column_of, plan.groups))
         # With no keys and no aggregates left, this still makes the result one row.
         block.tail = f" GROUP BY {', '.join(keys) or '()'}"
         return block
@@ -325,11 +378,18 @@ class Lowering:
         return f"{name} AS (SELECT {first} UNION ALL SELECT {later})"
 
 
+def _stands_alone(plan: Plan) -> bool:
+    return plan.is_deterministic and not any(
+        isinstance(node, nodes.CteReference) or any(isinstance(part, Variable) for part in node.parts)
+        for node in nodes.walk_plan(plan)
+    )
+
+
 def _is_row(plan: Plan) -> bool:
     return isinstance(plan, nodes.Project) and isinstance(plan.child, nodes.OneRow) and not plan.subqueries
 
 
-def _renamed(source: str, columns: Sequence[Column]) -> str:
+def renamed(source: str, columns: Sequence[Column]) -> str:
     return f"{source} AS t{new_id()}({', '.join(map(column_name, columns))})" if columns else source
 
 

@@ -13,6 +13,7 @@ import duckdb
 import pyarrow
 
 from tblprops_dbapi import errors
+from tblprops_dbapi.engine.failures import carried_across
 from tblprops_dbapi.engine.values import from_array, to_array
 from tblprops_dbapi.functions.fragments import duckdb_type
 from tblprops_dbapi.functions.python_calls import PREFIX, PythonFunction, python_functions
@@ -27,7 +28,6 @@ class PythonBridge:
         self._registered: set[str] = set()
         # The threads that read files run statements too.
         self._registering = Lock()
-        self._failure: BaseException | None = None
 
     def register_calls_in(self, sql: str) -> None:
         if PREFIX in sql:
@@ -36,18 +36,10 @@ class PythonBridge:
                     self._register(name, python_functions[name])
                     self._registered.add(name)
 
-    def failure_behind(self, error: Exception) -> BaseException | None:
-        """What a function raised, if that is what DuckDB's error reports. It keeps only an exception's text."""
-        failure = self._failure
-        return failure if failure is not None and f"UDF: {type(failure).__name__}" in str(error) else None
-
     def _register(self, name: str, function: PythonFunction) -> None:
         def call(*arrays: pyarrow.ChunkedArray) -> pyarrow.Array:
-            try:
+            with carried_across():
                 return self._compute(function, arrays)
-            except (errors.Error, KeyboardInterrupt) as failure:
-                self._failure = failure
-                raise
 
         *takes, returns = (self._database.sqltype(duckdb_type(t)) for t in (*function.takes, function.returns))
         # DuckDB counts the parameters of what it is given.

@@ -201,7 +201,7 @@ def absolute(call: Call, binder: Binder, _: Expression) -> Expression:
     return _operate("abs", call, binder)
 
 
-@rewrite("try_add", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("+"))
+@rewrite("try_add", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("+"), folds_late=True)
 def try_add(call: Call, binder: Binder, *_: Expression) -> Expression:
     """The sum, or NULL on overflow.
 
@@ -211,7 +211,7 @@ def try_add(call: Call, binder: Binder, *_: Expression) -> Expression:
     return _operate("+", call, binder)
 
 
-@rewrite("try_subtract", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("-"))
+@rewrite("try_subtract", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("-"), folds_late=True)
 def try_subtract(call: Call, binder: Binder, *_: Expression) -> Expression:
     """The difference, or NULL on overflow.
 
@@ -221,7 +221,7 @@ def try_subtract(call: Call, binder: Binder, *_: Expression) -> Expression:
     return _operate("-", call, binder)
 
 
-@rewrite("try_multiply", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("*"))
+@rewrite("try_multiply", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("*"), folds_late=True)
 def try_multiply(call: Call, binder: Binder, *_: Expression) -> Expression:
     """The product, or NULL on overflow.
 
@@ -231,7 +231,7 @@ def try_multiply(call: Call, binder: Binder, *_: Expression) -> Expression:
     return _operate("*", call, binder)
 
 
-@rewrite("try_divide", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("/"))
+@rewrite("try_divide", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("/"), folds_late=True)
 def try_divide(call: Call, binder: Binder, *_: Expression) -> Expression:
     """The quotient, or NULL for a divisor of zero or on overflow.
 
@@ -241,7 +241,7 @@ def try_divide(call: Call, binder: Binder, *_: Expression) -> Expression:
     return _operate("/", call, binder)
 
 
-@rewrite("try_mod", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("%"))
+@rewrite("try_mod", takes=(ANY, ANY), mode=Mode.TRY, prepare=_try_operands("%"), folds_late=True)
 def try_mod(call: Call, binder: Binder, *_: Expression) -> Expression:
     """The remainder, or NULL for a divisor of zero.
 

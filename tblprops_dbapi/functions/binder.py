@@ -12,18 +12,9 @@ from tblprops_dbapi.datatypes import VOID, DataType
 from tblprops_dbapi.functions import casts, coercion
 from tblprops_dbapi.functions.registry import Function, find_function
 from tblprops_dbapi.functions.signatures import ANY, Expected, accepts
-from tblprops_dbapi.plan.expressions import (
-    AggregateCall,
-    Call,
-    Expression,
-    Kind,
-    Literal,
-    Mode,
-    is_constant,
-    is_foldable,
-    literal,
-)
+from tblprops_dbapi.plan.expressions import AggregateCall, Call, Expression, Kind, Literal, Mode, literal
 from tblprops_dbapi.plan.naming import column_text
+from tblprops_dbapi.plan.walks import has_late_part, is_constant, is_foldable
 from tblprops_dbapi.records import record, replace
 from tblprops_dbapi.settings import Settings
 
@@ -37,6 +28,8 @@ class Binder:
     parse_schema: Callable[[str], DataType]
     current_schema: str
     user: str
+    # The session's own, where `settings` may be a view's.
+    zone_name: str
     # Microseconds since 1970. Every current_timestamp in a statement is the same.
     now: int = field(default_factory=lambda: time.time_ns() // 1000)
 
@@ -93,8 +86,8 @@ class Binder:
         if isinstance(expression, Literal) or not is_constant(expression):
             return expression
         folded = literal(self.evaluate(expression), expression.type)
-        nullable, folds_late = expression.nullable or folded.nullable, not is_foldable(expression)
-        return replace(folded, label=column_text(expression), nullable=nullable, folds_late=folds_late)
+        nullable = expression.nullable or folded.nullable
+        return replace(folded, label=column_text(expression), nullable=nullable, folds_late=has_late_part(expression))
 
 
 def require_arity(function: Function, name: str, given: int) -> None:

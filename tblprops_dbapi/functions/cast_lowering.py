@@ -65,7 +65,9 @@ def _nested_text(value: Sql, mode: Mode, settings: Settings) -> Sql:
         return apply("coalesce", lower_cast(member, types.STRING, mode, settings), "null")
 
     def listed(opening: str, texts: Sql, closing: str) -> Sql:
-        return infix("||", (opening, apply("array_to_string", texts, ", "), closing))
+        # DuckDB's array_to_string evaluates its list twice. The empty first item keeps an empty list from being NULL.
+        items = sql("substring(list_aggregate([''] || {texts}, 'string_agg', ', '), 3)", texts=texts)
+        return infix("||", (opening, items, closing))
 
     def entry_text(entry: Sql, key: DataType, item: DataType) -> Sql:
         key_text = text(apply("struct_extract", entry, "key").typed(key))

@@ -12,8 +12,9 @@ from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import ArrayType, DataType, DecimalType, IntervalType, MapType, StructType
 from tblprops_dbapi.functions import decimal_types, integers
-from tblprops_dbapi.plan.expressions import Cast, Expression, Literal, Mode, is_constant
+from tblprops_dbapi.plan.expressions import Cast, Expression, Literal, Mode
 from tblprops_dbapi.plan.naming import column_text
+from tblprops_dbapi.plan.walks import is_constant
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.settings import Settings
 

@@ -96,7 +96,7 @@ def coalesce(*values: Sql) -> Sql:
     return apply("coalesce", *values)
 
 
-@rewrite("nvl", aliases=("ifnull",), takes=(ANY, ANY))
+@rewrite("nvl", aliases=("ifnull",), takes=(ANY, ANY), folds_late=True)
 def nvl(binder: Binder, value: Expression, fallback: Expression) -> Expression:
     """The first argument, or the second if the first is NULL.
 
@@ -106,7 +106,7 @@ def nvl(binder: Binder, value: Expression, fallback: Expression) -> Expression:
     return binder.call("coalesce", value, fallback)
 
 
-@rewrite("nvl2", takes=(ANY, ANY, ANY))
+@rewrite("nvl2", takes=(ANY, ANY, ANY), folds_late=True)
 def nvl2(binder: Binder, value: Expression, if_present: Expression, if_null: Expression) -> Expression:
     """The second argument, or the third if the first is NULL.
 
@@ -122,7 +122,9 @@ def _comparable_pair(call: Call, binder: Binder) -> Call:
     return call.with_arguments((value, beside_decimal(unwanted, value, binder)))
 
 
-@scalar("nullif", takes=(ANY, ANY), prepare=_comparable_pair, returns=first_argument_type, nullable=always)
+@scalar(
+    "nullif", takes=(ANY, ANY), prepare=_comparable_pair, returns=first_argument_type, nullable=always, folds_late=True
+)
 def null_if(call: Call, *operands: Sql) -> Sql:
     """The first argument, or NULL if it equals the second.
 
@@ -136,7 +138,7 @@ def null_if(call: Call, *operands: Sql) -> Sql:
     return let_all(operands, unless_equal)
 
 
-@rewrite("nullifzero", takes=(ANY,))
+@rewrite("nullifzero", takes=(ANY,), folds_late=True)
 def null_if_zero(binder: Binder, value: Expression) -> Expression:
     """The value, or NULL if it is zero.
 
@@ -146,7 +148,7 @@ def null_if_zero(binder: Binder, value: Expression) -> Expression:
     return binder.call("nullif", value, literal(0, INT))
 
 
-@rewrite("zeroifnull", takes=(ANY,))
+@rewrite("zeroifnull", takes=(ANY,), folds_late=True)
 def zero_if_null(binder: Binder, value: Expression) -> Expression:
     """The value, or zero if it is NULL.
 

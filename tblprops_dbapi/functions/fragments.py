@@ -173,6 +173,8 @@ def struct_field(value: Sql, position: int) -> Sql:
 
 def fail(condition: str | None, *message: Piece) -> Sql:
     """Raise one of Spark's conditions when evaluated. The message is made of sentences and values."""
+    if len(message) == 1 and isinstance(message[0], str):
+        return apply("error", f"[{condition or ''}] {message[0]}")
     parts = (
         part if isinstance(part, str) else sql("coalesce(CAST({part} AS VARCHAR), 'NULL')", part=part)
         for part in message

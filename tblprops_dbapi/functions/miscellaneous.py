@@ -7,8 +7,9 @@ from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.functions.fragments import Sql, constant, fail, sql
 from tblprops_dbapi.functions.registry import rewrite, scalar
 from tblprops_dbapi.functions.signatures import ANY, always, as_name, as_upper_case, never
-from tblprops_dbapi.plan.expressions import Call, Expression, Kind, literal, walk
+from tblprops_dbapi.plan.expressions import Call, Expression, Kind, literal
 from tblprops_dbapi.plan.naming import column_text
+from tblprops_dbapi.plan.walks import walk
 
 _SPARK_RELEASE = "4.3.0 98bc0212c94705434471627068f41e374ccab143"
 
@@ -120,7 +121,15 @@ def _with_message(call: Call, _: Binder) -> Call:
     )
 
 
-@scalar("assert_true", takes=(BOOLEAN, STRING), optional=1, prepare=_with_message, returns=VOID, nullable=always)
+@scalar(
+    "assert_true",
+    takes=(BOOLEAN, STRING),
+    optional=1,
+    prepare=_with_message,
+    returns=VOID,
+    nullable=always,
+    folds_late=True,
+)
 def assert_true(call: Call, condition: Sql, message: Sql) -> Sql:
     """NULL if the condition is true. Otherwise it fails the statement.
 

@@ -16,8 +16,9 @@ from tblprops_dbapi.functions.guards import can_raise, let_all
 from tblprops_dbapi.functions.ordering import order_key, require_orderable
 from tblprops_dbapi.functions.registry import Declaration, rewrite, scalar
 from tblprops_dbapi.functions.signatures import ANY, Notation, always, as_infix, as_name, exactly, never, one_of
-from tblprops_dbapi.plan.expressions import Call, Expression, Literal, is_deterministic, literal, walk
+from tblprops_dbapi.plan.expressions import Call, Expression, Literal, literal
 from tblprops_dbapi.plan.naming import column_text
+from tblprops_dbapi.plan.walks import is_deterministic, walk
 from tblprops_dbapi.settings import Settings
 
 _MOST_REPEATED_PARTS = 40
@@ -109,7 +110,7 @@ def null_safe_equal(left: Sql, right: Sql) -> Sql:
     return compare("<=>", left, right)
 
 
-@rewrite("equal_null", takes=(ANY, ANY))
+@rewrite("equal_null", takes=(ANY, ANY), folds_late=True)
 def equal_null(binder: Binder, left: Expression, right: Expression) -> Expression:
     """The same as `<=>`.
 
@@ -189,7 +190,7 @@ def is_in(call: Call, value: Sql, *items: Sql) -> Sql:
     return Sql("false")
 
 
-@rewrite("between", takes=(ANY, ANY, ANY))
+@rewrite("between", takes=(ANY, ANY, ANY), folds_late=True)
 def between(binder: Binder, value: Expression, low: Expression, high: Expression) -> Expression:
     """Whether the value lies in a range, both ends included.
 

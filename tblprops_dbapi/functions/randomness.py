@@ -22,7 +22,8 @@ from tblprops_dbapi.functions.python_calls import python_function
 from tblprops_dbapi.functions.registry import Declaration, rewrite, scalar
 from tblprops_dbapi.functions.signatures import ANY, NUMERIC, as_name, never
 from tblprops_dbapi.functions.text.hashes import murmur3_of
-from tblprops_dbapi.plan.expressions import Call, Expression, Literal, is_foldable, new_id
+from tblprops_dbapi.plan.expressions import Call, Expression, Literal, new_id
+from tblprops_dbapi.plan.walks import is_foldable
 
 _ALPHABET = digits + ascii_letters
 _STEPS_AT_ONCE = 512

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib import import_module
-from importlib.resources import files
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypedDict, TypeVar, Unpack
 
 from tblprops_dbapi import functions
@@ -47,6 +47,10 @@ class Function:
     # The positions that are evaluated to a Literal: `constant` ones must be constant, and `folds` ones if they are.
     constant: tuple[int, ...] = ()
     folds: tuple[int, ...] = ()
+    # Whether Spark refuses a call where it requires a constant: it checks before its optimizer can evaluate this one.
+    folds_late: bool = False
+    # Whether the analyzer adds an argument, the URI of the row's file, if the row comes from one.
+    takes_file: bool = False
     # TRY for a try_ form. Otherwise a call has the session's mode.
     mode: Mode | None = None
     # Of an aggregate or window function: which of "distinct", "ignore nulls" and "within group" it may be given.
@@ -92,6 +96,8 @@ class Declaration(TypedDict, total=False):
     lambda_parameters: Callable[[Sequence[Expression], int, Binder], Sequence[tuple[DataType, bool]]]
     constant: tuple[int, ...]
     folds: tuple[int, ...]
+    folds_late: bool
+    takes_file: bool
     mode: Mode
     clauses: frozenset[str]
     prepare: Callable[[Any, Binder], Call]
@@ -163,7 +169,7 @@ def declared_functions() -> Mapping[str, Function]:
 @cache
 def spark_function_names() -> frozenset[str]:
     """What Spark's SHOW FUNCTIONS lists, to tell a function that we lack from a mistyped name."""
-    return frozenset(files(functions).joinpath("spark_names.txt").read_text(encoding="ascii").split())
+    return frozenset(Path(__file__).with_name("spark_names.txt").read_text(encoding="ascii").split())
 
 
 def examples(function: Function) -> Iterator[tuple[str, str]]:

@@ -19,7 +19,8 @@ from tblprops_dbapi.functions.guards import or_fail
 from tblprops_dbapi.functions.python_calls import python_function
 from tblprops_dbapi.functions.registry import Declaration, scalar
 from tblprops_dbapi.functions.signatures import ANY, ANY_DECIMAL, NUMERIC, always, as_called, as_upper_case, one_of
-from tblprops_dbapi.plan.expressions import Call, Literal, Mode, is_foldable, literal
+from tblprops_dbapi.plan.expressions import Call, Literal, Mode, literal
+from tblprops_dbapi.plan.walks import is_foldable
 
 # The largest power of ten that a double holds exactly.
 _EXACT_POWER = 22

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import field
 from enum import Enum
 from itertools import count
-from operator import is_
 from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 
 from tblprops_dbapi.datatypes import BOOLEAN, ArrayType, DataType
@@ -209,6 +208,9 @@ class FunctionTraits(Protocol):
     @property
     def deterministic(self) -> bool: ...
 
+    @property
+    def takes_file(self) -> bool: ...
+
     def typed(self, call: Call) -> Call:
         """The call with its type and nullability worked out from its arguments."""
 
@@ -273,24 +275,28 @@ class AggregateCall(Call):
 
 @record
 class WindowCall(Expression):
-    """`call OVER (...)`. The call is not a child, so a search for aggregates finds only those in its arguments."""
+    """`call OVER (...)`. The call is not a child, so a search for aggregates finds only those in its arguments.
+
+    Where a RANGE frame's distances differ from row to row, `edges` has the sort key's value at each of them.
+    """
 
     call: AggregateCall
     partition_by: tuple[Expression, ...]
     order_by: tuple[SortOrder, ...]
     frame: Frame[Literal]
+    edges: tuple[Expression, ...] = ()
 
     @property
     def children(self) -> tuple[Expression, ...]:
-        return (*self.call.children, *self.partition_by, *self.order_by)
+        return (*self.call.children, *self.partition_by, *self.order_by, *self.edges)
 
     def with_children(self, children: Sequence[Expression]) -> Expression:
-        first, second = len(self.call.children), len(children) - len(self.order_by)
+        first, third = len(self.call.children), len(children) - len(self.edges)
+        second = third - len(self.order_by)
         call = self.call.with_children(children[:first])
         assert isinstance(call, AggregateCall)
-        return replace(
-            self, call=call, partition_by=tuple(children[first:second]), order_by=_sort_orders(children[second:])
-        )
+        partition_by, order_by = tuple(children[first:second]), _sort_orders(children[second:third])
+        return replace(self, call=call, partition_by=partition_by, order_by=order_by, edges=tuple(children[third:]))
 
 
 def _sort_orders(expressions: Sequence[Expression]) -> tuple[SortOrder, ...]:
@@ -329,86 +335,3 @@ class Grouping(Expression):
 
     name: str
     columns: tuple[Expression, ...]
-
-
-def walk(expression: Expression) -> Iterator[Expression]:
-    """The expression and all inside it, parents first. The plans of subqueries are not entered."""
-    pending = [expression]
-    while pending:
-        expression = pending.pop()
-        yield expression
-        pending += expression.children[::-1]
-
-
-def parts_of(expressions: Iterable[Expression]) -> list[Expression]:
-    """The expressions and all inside them, level by level. This is quicker than `walk`, where order is no matter."""
-    parts = list(expressions)
-    for part in parts:
-        parts += part.children
-    return parts
-
-
-def rewrite(expression: Expression, change: Callable[[Expression], Expression | None]) -> Expression:
-    """Replace, from the top down, each part for which `change` returns something. Replacements are not entered."""
-    if (changed := change(expression)) is not None:
-        return changed
-    if not (children := expression.children):
-        return expression
-    rewritten = [rewrite(child, change) for child in children]
-    if all(map(is_, rewritten, children)):
-        return expression
-    return expression.with_children(rewritten)
-
-
-def contains(expression: Expression, kind: type[Expression] | tuple[type[Expression], ...]) -> bool:
-    parts = [expression]
-    for part in parts:
-        if isinstance(part, kind):
-            return True
-        parts += part.children
-    return False
-
-
-def columns_in(*expressions: Expression) -> set[Column]:
-    return {part for part in parts_of(expressions) if isinstance(part, Column)}
-
-
-def is_deterministic(expression: Expression) -> bool:
-    for part in parts_of((expression,)):
-        if isinstance(part, Call) and not part.function.deterministic:
-            return False
-        if isinstance(part, Subquery) and not part.plan.is_deterministic:
-            return False
-    return True
-
-
-def is_constant(expression: Expression) -> bool:
-    """Whether the expression has one value, known before any row is read."""
-    bound: set[Expression] = set()
-    for part in walk(expression):
-        if isinstance(part, Lambda):
-            bound.update(part.parameters)
-        elif isinstance(part, Call):
-            if part.function.kind is not Kind.SCALAR or not part.function.deterministic:
-                return False
-        elif isinstance(part, WindowCall | Subquery | Grouping) or (isinstance(part, Variable) and part not in bound):
-            return False
-    return True
-
-
-def is_foldable(expression: Expression) -> bool:
-    """Whether Spark takes the expression where it requires a constant."""
-    return is_constant(expression) and not any(part.folds_late for part in walk(expression))
-
-
-def is_call(expression: Expression, name: str) -> bool:
-    return isinstance(expression, Call) and expression.function.name == name
-
-
-def conjuncts(condition: Expression | None) -> list[Expression]:
-    """The terms of an AND, however it is nested."""
-    if condition is None:
-        return []
-    if is_call(condition, "and"):
-        return [term for child in condition.children for term in conjuncts(child)]
-    return [condition]

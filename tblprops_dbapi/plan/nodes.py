@@ -5,18 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from tblprops_dbapi.plan.expressions import (
-    Alias,
-    Column,
-    Expression,
-    Literal,
-    Named,
-    SortOrder,
-    Subquery,
-    column_of,
-    is_deterministic,
-    parts_of,
-)
+from tblprops_dbapi.plan.expressions import Alias, Column, Expression, Literal, Named, SortOrder, Subquery, column_of
+from tblprops_dbapi.plan.walks import is_deterministic, parts_of
 from tblprops_dbapi.records import cached_property, entity, replace
 
 if TYPE_CHECKING:

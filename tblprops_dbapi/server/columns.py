@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow
 
 from tblprops_dbapi import datatypes as types
-from tblprops_dbapi.arrow_values import batch_to_rows
+from tblprops_dbapi.arrow_values import column_values
 from tblprops_dbapi.datatypes import ArrayType, DataType, DecimalType, Field, IntervalType, MapType, StructType
-from tblprops_dbapi.float_text import java_double_text
+from tblprops_dbapi.float_text import floats_as_printed
 from tblprops_dbapi.hiveserver2.stubs import wire
 from tblprops_dbapi.result import Row
 from tblprops_dbapi.server.texts import arrow_texts, printer_for
@@ -74,12 +74,12 @@ class Outbox:
         return len(self._waiting[0])
 
     def add(self, table: pyarrow.Table, zone: tzinfo) -> None:
-        for index, (column, waiting) in enumerate(zip(self.columns, self._waiting, strict=True)):
-            if (texts := arrow_texts(column.type, table[index], zone)) is not None:
-                waiting += texts.cast(pyarrow.binary()).to_pylist()
-            else:
-                for batch in table.select([index]).to_batches():
-                    waiting += _wire_values(column.type, [value for (value,) in batch_to_rows([column], batch, zone)])
+        for batch in table.to_batches():
+            for column, array, waiting in zip(self.columns, batch.columns, self._waiting, strict=True):
+                if (texts := arrow_texts(column.type, array, zone)) is not None:
+                    waiting += texts.cast(pyarrow.binary()).to_pylist()
+                else:
+                    waiting += _wire_values(column.type, column_values(column, array, zone))
 
     def take(self, most: int) -> Any:
         """The next rows, as Thrift's row set."""
@@ -101,20 +101,8 @@ def _column(data_type: DataType, values: list[Any]) -> Any:
 
 def _wire_values(data_type: DataType, values: list[Any]) -> list[Any]:
     if data_type is types.FLOAT:
-        return _as_printed(values)
+        return floats_as_printed(values)
     if data_type in _NATIVE_FORMS:
         return values
     print_value = printer_for(data_type)
     return [None if value is None else print_value(value).encode() for value in values]
-
-
-def _as_printed(floats: list[float | None]) -> list[float | None]:
-    """Spark sends the double nearest to a float's text, so that 1.1 stays 1.1."""
-    import numpy
-
-    shortest = map(float, numpy.array(floats, numpy.float32).astype(str).tolist())
-    # Outside plain notation, Java's digits are not always the fewest.
-    return [
-        value and (short if 1e-3 <= abs(value) < 1e7 else float(java_double_text(value, is_float=True)))
-        for value, short in zip(floats, shortest, strict=True)
-    ]

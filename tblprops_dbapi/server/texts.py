@@ -3,42 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import UTC, date, datetime, timedelta, tzinfo
+from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache, partial
 from typing import Any
 
 import pyarrow as pa
 
 from tblprops_dbapi import datatypes as types
+from tblprops_dbapi.arrow_texts import plain_texts
 from tblprops_dbapi.datatypes import ArrayType, DataType, DecimalType, IntervalType, MapType, StructType
 from tblprops_dbapi.float_text import java_double_text
 from tblprops_dbapi.intervals import parse_ansi_interval
 from tblprops_dbapi.quoting import utf16_order
-from tblprops_dbapi.time_text import from_python_time, time_text
+from tblprops_dbapi.time_text import all_nanos, time_text
 
 Printer = Callable[[Any], str]
-# Arrow's text for a decimal has an exponent below a millionth.
-_MOST_PLAIN_SCALE = 6
 _TWO_DIGITS = [f"{number:02}" for number in range(60)]
 _day_text = lru_cache(maxsize=4096)(date.isoformat)
 
 
-def arrow_texts(data_type: DataType, values: pa.ChunkedArray, zone: tzinfo) -> pa.ChunkedArray | None:
+def arrow_texts(data_type: DataType, values: pa.Array, zone: tzinfo) -> pa.Array | None:
     """The texts of `printer_for`, many times faster. None where Arrow's own would differ."""
     from pyarrow import compute
 
-    if data_type is types.STRING or (isinstance(data_type, DecimalType) and data_type.scale <= _MOST_PLAIN_SCALE):
-        return values.cast(pa.string())
-    if data_type is types.DATE:
-        texts, width = values.cast(pa.string()), len("2000-01-01")
-    elif data_type is types.TIMESTAMP_NTZ or (data_type is types.TIMESTAMP and zone is UTC):
-        texts, width = values.cast(pa.timestamp("us")).cast(pa.string()), len("2000-01-01 00:00:00.000000")
-    else:
-        return None
-    # A year may have a sign or a fifth digit.
-    if compute.max(compute.binary_length(texts)).as_py() != width:
-        return None
-    return texts if data_type is types.DATE else compute.ascii_rtrim(compute.ascii_rtrim(texts, "0"), ".")
+    texts = values if data_type is types.STRING else plain_texts(data_type, values, zone)
+    if texts is not None and types.is_timestamp(data_type):
+        return compute.ascii_rtrim(compute.ascii_rtrim(texts, "0"), ".")
+    return texts
 
 
 def printer_for(data_type: DataType) -> Printer:
@@ -55,7 +46,7 @@ def printer_for(data_type: DataType) -> Printer:
         case types.DATE:
             return _day_text
         case types.TimeType():
-            return lambda value: time_text(from_python_time(value))
+            return lambda value: time_text(all_nanos(value))
         case types.TIMESTAMP | types.TIMESTAMP_NTZ:
             return _timestamp_text
         case IntervalType():

@@ -68,6 +68,7 @@ class SparkCompiler(compiler.SQLCompiler):
         return literal.replace("%(", "%\\u0028").replace("__[", "__\\u005B")
 
     def visit_insert(self, insert_stmt: Any, *args: Any, **kw: Any) -> str:
+        pandas_calls.keep_missing_durations(insert_stmt.table)
         text: str = super().visit_insert(insert_stmt, *args, **kw)
         # With no keys, the statement is being printed and not run.
         if self.column_keys is not None:

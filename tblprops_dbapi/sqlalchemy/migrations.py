@@ -73,6 +73,9 @@ class SparkImpl(DefaultImpl):
         """Alembic copies the table's options. The copy also needs its comment, and partitioning by the new names."""
         if table.dialect_options[_DIALECT]["location"]:
             raise CommandError(f"The external table {table.name} cannot be rebuilt: its copy would need other files.")
+        dialect: Any = self.dialect
+        if not self.as_sql and dialect.is_bucketed(self.connection, table.name, table.schema):
+            raise CommandError(f"The bucketed table {table.name} cannot be rebuilt: its copy would have no buckets.")
         copy = batch_impl.new_table
         options, columns = copy.dialect_options[_DIALECT], batch_impl.columns
         if options["partitioned_by"] == (partitioning := table.dialect_options[_DIALECT]["partitioned_by"]):

@@ -9,8 +9,11 @@ from contextlib import suppress
 from types import FrameType
 from typing import TYPE_CHECKING, Any
 
+from sqlalchemy.types import BigInteger, TypeDecorator
+
 from tblprops_dbapi import datatypes, errors
 from tblprops_dbapi.datatypes import DataType, DecimalType
+from tblprops_dbapi.python_values import datetime_types
 from tblprops_dbapi.sqlalchemy.types import UNSIZED_DECIMAL, from_spark
 
 if TYPE_CHECKING:
@@ -18,6 +21,8 @@ if TYPE_CHECKING:
     from sqlalchemy.types import TypeEngine
 
 _MODULE = "pandas.io.sql"
+_TAKEN_FOR_TEXT = ("bytes", "categorical", "decimal", "mixed", "mixed-integer", "timedelta", "unknown-array")
+_NOT_A_TIME = -(2**63)
 
 
 def is_failing() -> bool:
@@ -35,31 +40,56 @@ def _pandas_frames() -> Iterator[FrameType]:
     return (frame for frame, _ in traceback.walk_stack(sys._getframe(1)) if frame.f_globals.get("__name__") == _MODULE)
 
 
+def _writer_of(table: Any) -> Any:
+    """pandas' object that is writing a frame to this table, if there is one."""
+    writers = (frame.f_locals.get("self") for frame in _pandas_frames())
+    return next((writer for writer in writers if getattr(writer, "table", None) is table), None)
+
+
 def correct_column_types(table: Any) -> None:
-    """If pandas is creating this table, retype the columns that it calls text for want of a better guess."""
-    for frame in _pandas_frames():
-        writer: Any = frame.f_locals.get("self")
-        if writer is not None and getattr(writer, "table", None) is table:
-            chosen = writer.dtype if isinstance(writer.dtype, Mapping) else {}
-            for name, column_type in column_types(writer.frame).items():
-                if name not in chosen:
-                    writer.table.c[str(name)].type = column_type
-            return
+    """If pandas is creating this table, retype the columns for which its guess would lose something."""
+    if (writer := _writer_of(table)) is not None:
+        chosen = writer.dtype if isinstance(writer.dtype, Mapping) else {}
+        for name, column_type in column_types(writer.frame).items():
+            if name not in chosen:
+                table.c[str(name)].type = column_type
+
+
+def keep_missing_durations(table: Any) -> None:
+    """pandas sends timedeltas as integers, and NaT as the lowest of them."""
+    if (writer := _writer_of(table)) is not None:
+        for name, column in writer.frame.items():
+            if column.dtype.kind == "m" and isinstance(table.c[str(name)].type, BigInteger):
+                table.c[str(name)].type = _Duration()
+
+
+class _Duration(TypeDecorator):  # type: ignore[type-arg]
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: int | None, dialect: object) -> int | None:
+        return None if value == _NOT_A_TIME else value
 
 
 def column_types(frame: pandas.DataFrame) -> dict[Any, TypeEngine[Any]]:
-    """A `dtype` for `to_sql`, with the columns of decimals, bytes, lists and dicts."""
-    import pyarrow
+    """A `dtype` for `to_sql`, with the columns whose type pandas would guess wrongly or take for text."""
     from pandas.api.types import infer_dtype
 
     from tblprops_dbapi.arrow_values import spark_type
+    from tblprops_dbapi.dbapi.frames import column_to_array
 
     found = {}
     for name, column in frame.items():
-        if infer_dtype(column, skipna=True) in ("bytes", "decimal", "mixed", "unknown-array"):
+        kind = infer_dtype(column, skipna=True)
+        if kind in ("date", "datetime"):
+            # pandas would drop the zones of these objects, or their times of day if one of them is a date.
+            held = datetime_types(column.dropna())
+            if widest := next((each for each in (datatypes.TIMESTAMP, datatypes.TIMESTAMP_NTZ) if each in held), None):
+                found[name] = from_spark(widest)
+        elif kind in _TAKEN_FOR_TEXT and (column.dtype.kind != "m"):
             # A column with no one type stays text, and a value that text cannot hold is refused when it is inserted.
-            with suppress(pyarrow.ArrowException, errors.Error, OverflowError):
-                data_type = spark_type(pyarrow.array(column, from_pandas=True).type)
+            with suppress(errors.Error):
+                data_type = spark_type(column_to_array(name, column).type)
                 found[name] = from_spark(datatypes.map_type(data_type, _with_room))
     return found
 

@@ -15,16 +15,18 @@ from sqlalchemy.engine import default
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import DataType
+from tblprops_dbapi.dbapi.descriptions import Description, read_description
 from tblprops_dbapi.property_keys import OPTION_PREFIX
 from tblprops_dbapi.quoting import string_literal
 from tblprops_dbapi.sql.parser.names import parse_name_text
-from tblprops_dbapi.sqlalchemy.descriptions import Description, read_description, type_from_json, type_from_text
+from tblprops_dbapi.sqlalchemy.described_types import type_from_json, type_from_text
 from tblprops_dbapi.sqlalchemy.types import from_spark
 
 if TYPE_CHECKING:
     from sqlalchemy.engine import Connection
 
 Method = TypeVar("Method", bound=Callable[..., Any])
+_HIVE_FORMAT = {"serde": "Serde Library", "inputFormat": "InputFormat", "outputFormat": "OutputFormat"}
 _NOT_FOUND = ("TABLE_OR_VIEW_NOT_FOUND", "SCHEMA_NOT_FOUND", "INVALID_SCHEMA_OR_RELATION_NAME")
 
 
@@ -110,6 +112,9 @@ class ReflectingDialect(default.DefaultDialect):
     def get_table_comment(self, connection: Connection, table_name: str, schema: str | None = None, **kw: Any) -> Any:
         return {"text": self._describe(connection, table_name, schema, **kw).facts.get("Comment") or None}
 
+    def is_bucketed(self, connection: Connection, table_name: str, schema: str | None) -> bool:
+        return "Num Buckets" in self._describe(connection, table_name, schema).facts
+
     def get_view_definition(self, connection: Connection, view_name: str, schema: str | None = None, **kw: Any) -> str:
         facts = self._describe(connection, view_name, schema, **kw).facts
         name = self._qualified(view_name, schema)
@@ -129,6 +134,9 @@ class ReflectingDialect(default.DefaultDialect):
                 options[key.removeprefix(OPTION_PREFIX)] = value
             else:
                 properties[key] = value
+        if described.facts.get("Provider") == "hive":
+            # Without these, a table made from the reflected one would be in Hive's text format.
+            options |= {key: described.facts[label] for key, label in _HIVE_FORMAT.items() if label in described.facts}
         found = {
             "using": described.facts.get("Provider"),
             "options": options,

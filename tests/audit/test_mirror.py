@@ -1,3 +1,4 @@
+import threading
 import time
 
 import pytest
@@ -188,3 +189,44 @@ def test_only_a_slow_source_is_read_over_several_connections(catalog_path, tmp_p
 
     assert audit.mirror(open_distant, tmp_path / "copy.db").created == [f"default.t{n:02}" for n in range(80)]
     assert fewest <= len(opened) <= most
+
+
+def test_a_source_that_is_slower_over_several_connections_is_read_over_one(catalog_path, tmp_path):
+    with tblprops_dbapi.connect(catalog_path, autocommit=False) as connection:
+        for number in range(70):
+            connection.execute(f"CREATE TABLE t{number:02} (id INT) USING parquet")
+    readers, turn = [], threading.Lock()
+
+    def open_busy():
+        busy = tblprops_dbapi.connect(catalog_path)
+        execute = busy.execute
+
+        def execute_in_turn(statement):
+            with turn:
+                readers.append(busy)
+                time.sleep(0.041 * len(set(readers)))
+                return execute(statement)
+
+        busy.execute = execute_in_turn
+        return busy
+
+    assert len(audit.mirror(open_busy, tmp_path / "copy.db", connections=2).created) == 70
+    assert len(set(readers)) == 2 and set(readers[-10:]) == {readers[0]}
+
+
+def test_a_view_keeps_all_its_settings(source, connection, catalog_path):
+    source.executescript("""
+        SET spark.sql.mapKeyDedupPolicy = LAST_WIN;
+        SET spark.sql.redaction.options.regex = hidden;
+        CREATE VIEW last_wins AS SELECT map(1, 'a', 1, 'b') AS m;
+    """)
+    assert not audit.mirror(source, catalog_path).stand_ins
+    assert connection.execute("TABLE sales.last_wins").fetchall() == [({1: "b"},)]
+
+
+def test_a_partition_columns_new_comment_is_copied(source, connection, catalog_path):
+    for comment in ("old", "new"):
+        source.execute("DROP TABLE IF EXISTS daily")
+        source.execute(f"CREATE TABLE daily (n INT, day DATE COMMENT '{comment}') PARTITIONED BY (day)")
+        audit.mirror(source, catalog_path)
+        assert connection.execute("DESCRIBE sales.daily").fetchall()[1] == ("day", "date", comment)

@@ -19,7 +19,7 @@ def restore(name, path):
         shutil.copytree(fixture.with_suffix(".warehouse"), f"{path}.warehouse")
 
 
-@pytest.mark.parametrize("name", ["format_1_with_files", "format_2"])
+@pytest.mark.parametrize("name", ["format_1_with_files", "format_2", "format_3"])
 def test_each_format_is_read_as_it_is_and_then_written(catalog_path, name):
     restore(name, catalog_path)
     before = catalog_path.read_bytes()
@@ -37,12 +37,40 @@ def test_each_format_is_read_as_it_is_and_then_written(catalog_path, name):
         assert connection.check() == []
 
 
-def test_a_reader_of_format_1_outlasts_an_upgrade(catalog_path):
-    restore("format_1_with_files", catalog_path)
+@pytest.mark.parametrize("name", ["format_1_with_files", "format_2"])
+def test_a_reader_of_an_older_format_outlasts_an_upgrade(catalog_path, name):
+    restore(name, catalog_path)
     with connect(catalog_path, read_only=True) as reader, connect(catalog_path) as writer:
         writer.execute("ALTER TABLE visits SET TBLPROPERTIES (season = 'fall')")
         assert reader.table_properties("visits") == {"season": "fall"}
         assert reader.check() == []
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_damaged_property_of_format_2_stays_damaged(catalog_path, read_only):
+    restore("format_2", catalog_path)
+    with closing(sqlite3.connect(catalog_path, isolation_level=None)) as raw:
+        raw.execute("UPDATE properties SET value = 'sprung'")
+    with connect(catalog_path, read_only=read_only) as connection:
+        with pytest.raises(OperationalError, match=r"damaged.*`properties`"):
+            connection.table_properties("visits")
+        assert connection.execute("SELECT sum(n) FROM visits").fetchall() == [(100,)]
+
+
+def test_an_upgrade_keeps_odd_properties_and_their_history(catalog_path):
+    restore("format_1_with_files", catalog_path)
+    odd = {"a\0b": "c\0d", "a\0e": "", '"quoted"': "back\\slash\n", "\U0001f600": "12", "null": "null"}
+    with closing(sqlite3.connect(catalog_path, isolation_level=None)) as raw:
+        raw.executemany("INSERT INTO properties VALUES (1, ?, ?)", odd.items())
+        raw.executemany("INSERT INTO property_history VALUES (NULL, 1, ?, NULL, ?, 5, 'importer')", odd.items())
+    for read_only in (True, False):
+        with connect(catalog_path, read_only=read_only) as connection:
+            assert connection.table_properties("visits") == {"season": "spring", **odd}
+            history = (
+                "SELECT key, new_value FROM information_schema.table_property_history WHERE changed_by = 'importer'"
+            )
+            assert dict(connection.execute(history).fetchall()) == odd
+            assert connection.check() == []
 
 
 def test_new_catalogs_get_the_schema_that_the_migrations_build():

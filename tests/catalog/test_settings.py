@@ -13,7 +13,9 @@ OBEYED = {key for key, known in known_settings().items() if known.treatment == "
 
 
 def test_the_obeyed_settings_are_those_that_the_code_reads():
-    source = "".join(path.read_text(encoding="utf-8") for path in Path(dbapi.__file__).parent.rglob("*.py"))
+    # The audit names settings of the cluster that it reads, not of the engine.
+    paths = (path for path in Path(dbapi.__file__).parent.rglob("*.py") if path.parent.name != "audit")
+    source = "".join(path.read_text(encoding="utf-8") for path in paths)
     named = set(re.findall(r'"((?:spark|hive)\.[\w.]+\w)"', source))
     # A setting that is also a table's option is spelled from the option's name.
     assert not {key for key in OBEYED - named if f'"{key.rpartition(".")[2]}"' not in source or key.endswith("enabled")}

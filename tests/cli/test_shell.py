@@ -16,12 +16,12 @@ LOGIN = "import os, sys; os.login_tty(0); os.execv(sys.argv[1], sys.argv[1:])"
 
 
 class Terminal:
-    def __init__(self, catalog, history):
+    def __init__(self, catalog, history, *options):
         self.screen, device = pty.openpty()
         environment = {**os.environ, "TERM": "xterm", "TBLPROPS_HISTORY": str(history), "PROMPT_TOOLKIT_NO_CPR": "1"}
         environment.pop("NO_COLOR", None)
         self.process = subprocess.Popen(
-            [sys.executable, "-c", LOGIN, COMMAND, "sql", catalog], stdin=device, env=environment
+            [sys.executable, "-c", LOGIN, COMMAND, "sql", catalog, *options], stdin=device, env=environment
         )
         os.close(device)
         self.everything = self.unread = ""
@@ -46,8 +46,8 @@ def start(connection, catalog_path, tmp_path):
     connection.execute("CREATE TABLE shipments (weight INT) TBLPROPERTIES (team = 'docks')")
     terminals = []
 
-    def started():
-        terminals.append(Terminal(catalog_path, tmp_path / "history"))
+    def started(*options):
+        terminals.append(Terminal(catalog_path, tmp_path / "history", *options))
         terminals[-1].expect("tblprops>")
         return terminals[-1]
 
@@ -90,3 +90,11 @@ def test_ctrl_c_drops_the_line_or_the_query_and_keeps_the_session(start):
     time.sleep(0.5)
     terminal.type("\x03", "ancelled.", "tblprops>")
     terminal.type("SELECT count(*) + 41 AS n FROM shipments;\r", "| 41 |")
+
+
+def test_the_history_obeys_the_users_own_pattern(start, tmp_path):
+    terminal = start("--conf", "spark.redaction.regex=account[.]key")
+    terminal.type("SET fs.account.key=hunter2;\r", "1 row in", "tblprops>")
+    terminal.type("SHOW TABLES;\r", "1 row in", "tblprops>")
+    history = (tmp_path / "history").read_text()
+    assert "SHOW TABLES" in history and "hunter2" not in history

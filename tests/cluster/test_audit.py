@@ -52,6 +52,13 @@ def test_from_mirror_to_a_clean_plan(cluster, cluster_url, schema, tmp_path):
     assert audit.export(cluster, tables=tables) == audit.export(copy)
 
 
+def test_a_view_under_a_refused_setting_is_a_stand_in(cluster_url, schema, tmp_path):
+    with tblprops_dbapi.connect(cluster_url, conf={"spark.sql.legacy.timeParserPolicy": "LEGACY"}) as legacy:
+        legacy.execute(f"CREATE VIEW {schema}.lenient AS SELECT to_date('2031-5-6 noon', 'yyyy-MM-dd') AS day")
+    report = audit.mirror(cluster_url, tmp_path / "copy.db", tables=[f"{schema}.lenient"])
+    assert "timeParserPolicy" in report.stand_ins[f"{schema}.lenient"]
+
+
 def test_the_password_can_come_from_the_environment():
     require_extra("impala", "thrift")
     with ThriftMock([[7]]) as server:

@@ -1,4 +1,4 @@
-from datetime import date, time
+from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 
 import pandas as pd
@@ -8,6 +8,7 @@ import pytest
 import sqlalchemy as sa
 from pandas.testing import assert_frame_equal
 
+from tblprops_dbapi import DataError
 from tblprops_dbapi.sqlalchemy import column_types
 
 OBJECTS = ["unit-price", "bytes", "list", "record", "day"]
@@ -144,3 +145,27 @@ def test_a_failed_write_leaves_the_old_table_whole(engine, if_exists, values, ca
         pd.DataFrame({"n": values}).to_sql("t", engine, index=False, if_exists=if_exists, chunksize=1)
     assert cause in str(raised.value)
     assert_frame_equal(pd.read_sql("t", engine), NUMBERS)
+
+
+NOON = datetime(2030, 1, 2, 12)
+
+
+@pytest.mark.parametrize("values", [[NOON.date(), NOON], [NOON, None, NOON.replace(tzinfo=UTC)], [1, "a"]])
+def test_register_names_a_column_of_mixed_types(connection, values):
+    with pytest.raises(DataError, match="`odd`"):
+        connection.register("v", pd.DataFrame({"odd": pd.Series(values, dtype=object)}))
+
+
+def test_to_sql_keeps_the_times_and_zones_of_objects(engine, run):
+    zoned = [NOON.replace(tzinfo=timezone(timedelta(hours=hours))) for hours in (2, -5)]
+    pd.DataFrame({"a": [NOON.date(), NOON], "b": zoned}).to_sql("t", engine, index=False)
+    assert run("SELECT * FROM t ORDER BY a") == [(NOON.replace(hour=0), zoned[0]), (NOON, zoned[1])]
+
+
+@pytest.mark.filterwarnings("ignore:the 'timedelta' type")
+@pytest.mark.parametrize("method", [None, "multi"])
+def test_to_sql_stores_a_missing_timedelta_as_null(engine, run, method):
+    frame = pd.DataFrame({"d": pd.Series([5, None], dtype="m8[ns]")})
+    for _ in range(2):
+        frame.to_sql("t", engine, index=False, if_exists="append", method=method)
+    assert run("SELECT d FROM t ORDER BY d") == [(None,), (None,), (5,), (5,)]

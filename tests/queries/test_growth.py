@@ -36,11 +36,13 @@ ANSWERS = {
     "UNION ALL": (f"SELECT sum(n) FROM ({listed('SELECT {} AS n', 6000, ' UNION ALL ')})", sum(range(6000))),
     "UNION": (f"SELECT count(*) FROM ({listed('SELECT {} % 7', 100, ' UNION ')})", 7),
     "joins": (f"SELECT sum(id) FROM range(3) {listed('LEFT JOIN range(2) t{} USING (id)', 60, ' ')}", 3),
+    "deep array as text": (f"SELECT string({nested('array(@)', 10, 'id')}) FROM range(1)", "[" * 10 + "0" + "]" * 10),
     "recursions": (nested(RECURSION, 25, "SELECT 4"), 4),
 }
 REFUSALS = {
     "chain of operators": f"SELECT {listed('{}', 2600, ' + ')}",
     "nesting of lambdas": f"SELECT {nested('transform(array(1), x -> @)', 30, 'x')}",
+    "deeply nested values": f"SELECT max_by(id, {nested('array(@)', 30, 'id')}) FROM range(3)",
     "copies that CASE": f"SELECT {nested('CASE @ WHEN 1 THEN 2 WHEN 2 THEN 1 END', 40, '1')}",
     "chain of aliases": "SELECT 1 AS a0, " + ", ".join(f"a{n} + 1 AS a{n + 1}" for n in range(210)),
     "aliases that a clause": "SELECT 1 AS a0, "
@@ -61,3 +63,9 @@ def test_a_large_statement_is_answered(cursor, name):
 def test_a_limit_is_named(cursor, limit):
     with pytest.raises(tblprops_dbapi.OperationalError, match=limit):
         cursor.execute(REFUSALS[limit])
+
+
+def test_aggregates_that_copy_each_others_subqueries_are_refused(connection):
+    assert connection.execute("SELECT " + nested("(SELECT max(@))", 3, "array(1)")).fetchall() == [([1],)]
+    with pytest.raises(tblprops_dbapi.Error, match="copies"):
+        connection.execute("SELECT " + nested("(SELECT max(@))", 30, "array(1)"))

@@ -9,6 +9,7 @@ import pytest
 import tblprops_dbapi
 
 ENDLESS = "SELECT count(*) FROM range(20000000000) WHERE id % 7 = 9 OR id * 3 = 1"
+ENDLESS_JOINS = f"SELECT count(*) FROM {' JOIN '.join(['VALUES (1), (2), (3), (4)'] * 30)}"
 
 
 def test_a_result_larger_than_memory_streams(cursor):
@@ -53,11 +54,12 @@ def test_cancel_between_fetches_ends_the_result_with_an_error(cursor):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="sends a POSIX signal")
-def test_ctrl_c_stops_a_query(cursor):
+@pytest.mark.parametrize("query", [ENDLESS, ENDLESS_JOINS], ids=["many rows", "many joins"])
+def test_ctrl_c_stops_a_query(cursor, query):
     cursor.execute("SELECT 1")
     threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
-        cursor.execute(ENDLESS).fetchall()
+        cursor.execute(query).fetchall()
     assert cursor.execute("SELECT 1").fetchall() == [(1,)]
 
 
@@ -127,3 +129,30 @@ def test_an_aggregate_of_a_lambdas_parameter_is_refused(cursor):
     """Spark answers with a value that it never set."""
     with pytest.raises(tblprops_dbapi.ProgrammingError, match="lambda's `x`"):
         cursor.execute("SELECT transform(array(1), x -> max(x)) FROM range(3)")
+
+
+def test_a_thread_that_the_system_refuses_is_no_internal_error(connection, monkeypatch):
+    def refuse(_):
+        raise RuntimeError("can't start new thread")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(threading.Thread, "start", refuse)
+        with pytest.raises(connection.OperationalError, match="threads"):
+            connection.execute("SELECT sum(id) FROM range(100000)")
+    assert connection.execute("SELECT count(*) FROM range(100000)").fetchall() == [(100_000,)]
+
+
+@pytest.mark.parametrize("clause", ["ORDER BY max(total)", "HAVING max(total) > 0"])
+def test_an_aggregate_of_an_aggregates_alias_is_refused(connection, clause):
+    # Spark fails here with an internal error.
+    with pytest.raises(tblprops_dbapi.ProgrammingError, match="alias"):
+        connection.execute(f"SELECT sum(id) AS total FROM range(3) GROUP BY id {clause}")
+
+
+def test_memory_that_runs_out_in_a_fetch_is_an_operational_error(connection, monkeypatch):
+    def exhaust(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("tblprops_dbapi.arrow_values.with_nulls", exhaust)
+    with pytest.raises(tblprops_dbapi.OperationalError, match="items"):
+        connection.execute("SELECT array(1) AS items").fetchall()

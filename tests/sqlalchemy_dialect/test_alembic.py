@@ -6,6 +6,7 @@ from alembic import command
 from alembic.autogenerate import compare_metadata, produce_migrations, render_python_code
 from alembic.config import Config
 from alembic.migration import MigrationContext
+from alembic.util import CommandError
 
 from tblprops_dbapi.sqlalchemy import ARRAY, STRUCT
 
@@ -138,3 +139,19 @@ def test_autogenerate_sees_only_real_changes(engine):
         table.append_column(sa.Column("points", ARRAY(STRUCT({"x": sa.Integer}))))
         code = render_python_code(produce_migrations(context, metadata).upgrade_ops, migration_context=context)
     assert "tblprops.ARRAY(tblprops.STRUCT({'x': sa.Integer()}))" in code
+
+
+def test_a_batch_keeps_a_hive_format(project, run):
+    run("CREATE TABLE t (id INT, note STRING) STORED AS orc")
+    command.upgrade(
+        project(("a", None, "with op.batch_alter_table('t') as batch: batch.drop_column('note')", "pass")), "a"
+    )
+    assert "OrcSerde" in run("SHOW CREATE TABLE t AS SERDE")[0][0]
+    assert run("SHOW COLUMNS IN t") == [("id",)]
+
+
+def test_a_batch_does_not_lose_buckets(project, run):
+    run("CREATE TABLE t (id INT, note STRING) USING parquet CLUSTERED BY (id) INTO 2 BUCKETS")
+    config = project(("a", None, "with op.batch_alter_table('t') as batch: batch.drop_column('note')", "pass"))
+    with pytest.raises(CommandError, match="bucketed"):
+        command.upgrade(config, "a")

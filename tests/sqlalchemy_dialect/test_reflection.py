@@ -1,7 +1,7 @@
 import pytest
 import sqlalchemy as sa
 
-from tblprops_dbapi.sqlalchemy.descriptions import type_from_text
+from tblprops_dbapi.sqlalchemy.described_types import type_from_text
 
 
 def reflected_types(engine, name, **where):

@@ -14,8 +14,8 @@ NUMBERS = st.one_of(
     st.decimals(-999, 999, places=2),
     st.just(Decimal("1.5")),
 )
-# A few sets are planned one by one, and more as one relation.
-REPEATS = st.sampled_from([1, 17])
+# A few sets are converted one by one, and more by the engine.
+REPEATS = st.sampled_from([1, 101])
 ANYTHING = st.one_of(NUMBERS, st.text("a'é ", max_size=3), st.booleans(), st.dates(date(1900, 1, 1)))
 
 
@@ -40,7 +40,7 @@ def test_a_bulk_write_stores_what_single_statements_do(shared, sets, repeats):
 
 
 @pytest.mark.parametrize("cell", [":n", "abs(:n)"])
-@pytest.mark.parametrize("count", [2, 17])
+@pytest.mark.parametrize("count", [2, 101])
 def test_markers_mix_with_constants_and_defaults(cursor, cell, count):
     cursor.execute("CREATE TABLE t (n INT, tier STRING DEFAULT 'low', day DATE, k STRING) PARTITIONED BY (k)")
     statement = f"INSERT INTO t PARTITION (k = 'x') (day, tier, n) VALUES (DATE '2031-01-02', DEFAULT, {cell})"
@@ -48,14 +48,15 @@ def test_markers_mix_with_constants_and_defaults(cursor, cell, count):
     assert cursor.execute("TABLE t").fetchall() == [(n, "low", date(2031, 1, 2), "x") for n in range(count)]
 
 
-def test_a_marker_in_the_partition_is_bound_for_each_set(cursor):
+@pytest.mark.parametrize("cell, values", [(":n", (1, 2)), ("7", (7, 7))])
+def test_a_marker_in_the_partition_is_bound_for_each_set(cursor, cell, values):
     cursor.execute("CREATE TABLE t (n INT, k INT) PARTITIONED BY (k)")
-    cursor.executemany("INSERT INTO t PARTITION (k = :n) VALUES (:n)", [{"n": 1}, {"n": 2}])
-    assert cursor.execute("TABLE t").fetchall() == [(1, 1), (2, 2)]
+    cursor.executemany(f"INSERT INTO t PARTITION (k = :n) VALUES ({cell})", [{"n": 1}, {"n": 2}])
+    assert cursor.execute("TABLE t").fetchall() == [(values[0], 1), (values[1], 2)]
 
 
 @pytest.mark.parametrize("bad", [(300,), ("1",), (), (1, 2), (object(),), {"n": 1}])
-@pytest.mark.parametrize("good", [1, 17])
+@pytest.mark.parametrize("good", [1, 101])
 def test_one_bad_set_stores_none(cursor, bad, good):
     cursor.execute("CREATE TABLE t (n TINYINT)")
     with pytest.raises((tblprops_dbapi.DataError, tblprops_dbapi.ProgrammingError)):
@@ -67,8 +68,15 @@ def test_one_bad_set_stores_none(cursor, bad, good):
 def test_datetimes_mean_what_they_do_alone(cursor, zones):
     cursor.execute("SET TIME ZONE '+09:00'").execute("CREATE TABLE t (at TIMESTAMP)")
     sets = [(datetime(1961, 2, 3, 4, 5, 6, 7, zone),) for zone in zones]
-    cursor.executemany("INSERT INTO t VALUES (?)", sets * 9)
+    cursor.executemany("INSERT INTO t VALUES (?)", sets * 51)
     for parameters in sets:
         cursor.execute("INSERT INTO t VALUES (?)", parameters)
     stored = cursor.execute("TABLE t").fetchall()
     assert stored[:2] == stored[-2:]
+
+
+@pytest.mark.parametrize("late", ["1234", 1234])
+def test_a_late_value_is_checked_like_the_first(cursor, late):
+    cursor.execute("CREATE TABLE t (code VARCHAR(3))")
+    with pytest.raises(tblprops_dbapi.DatabaseError, match="EXCEED_LIMIT_LENGTH"):
+        cursor.executemany("INSERT INTO t VALUES (?)", [("12",), (None,), (12,), (late,)])

@@ -16,7 +16,7 @@ def test_processes_that_share_a_catalog_lose_no_update(tmp_path):
 
 
 def test_damage_is_refused_and_found(tmp_path):
-    assert damage.run(tmp_path, 25, seed=1)["small catalog, a bit flipped: refused"]
+    assert damage.run(tmp_path, 10, seed=1)["catalog, a bit flipped: refused"]
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions and limits")

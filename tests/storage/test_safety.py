@@ -23,12 +23,29 @@ def stocked(connection):
 @posix_only
 @pytest.mark.parametrize("suffix", ["", "-wal"])
 def test_no_commit_is_acknowledged_into_a_deleted_file(stocked, catalog_path, suffix):
+    # While its folder stays as it was, a connection does not look at the files themselves.
+    os.utime(catalog_path.parent, ns=(1, 1))
+    stocked.execute("ALTER TABLE t SET TBLPROPERTIES (a = 1)")
     os.rename(path := f"{catalog_path}{suffix}", away := catalog_path.with_name("away"))
     with pytest.raises(OperationalError, match=f"{catalog_path.name}{suffix} was deleted"):
         stocked.execute(SET)
     os.rename(away, path)
     assert stocked.table_properties("t") == {"a": "1"}
     stocked.execute(SET)
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_log_that_is_lost_after_a_kill_is_missed(stocked, catalog_path, read_only):
+    stocked.close()
+    output_of(
+        python(f"import os; (c := tblprops_dbapi.connect(sys.argv[1])).execute({SET!r}); os._exit(0)", catalog_path)
+    )
+    os.rename(log := f"{catalog_path}-wal", away := catalog_path.with_name("away"))
+    with pytest.raises(OperationalError, match=r"catalog\.db-wal is missing"):
+        connect(catalog_path, read_only=read_only)
+    os.rename(away, log)
+    with connect(catalog_path, read_only=read_only) as connection:
+        assert connection.table_properties("t") == {"a": "2"}
 
 
 @posix_only
@@ -86,12 +103,29 @@ def test_check_finds_a_catalog_that_is_older_than_its_warehouse(stocked, catalog
 def test_a_damaged_row_stops_only_its_table_until_it_is_accepted(stocked, catalog_path):
     stocked.execute("CREATE TABLE other (n INT) TBLPROPERTIES (b = 1)")
     with closing(sqlite3.connect(catalog_path, isolation_level=None)) as raw:
-        raw.execute("UPDATE properties SET value = '3' WHERE key = 'a'")
+        raw.execute("UPDATE properties SET pairs = replace(pairs, '1', '3') WHERE pairs LIKE '%a%'")
         with pytest.raises(OperationalError, match=r"catalog\.db is damaged.*`properties`"):
             stocked.table_properties("t")
         assert stocked.table_properties("other") == {"b": "1"}
         raw.execute("UPDATE properties SET crc = NULL")
     assert stocked.table_properties("t") == {"a": "3"}
+
+
+@pytest.mark.parametrize(
+    ("harm", "statement"),
+    [
+        ("DELETE FROM properties", "SHOW TBLPROPERTIES t"),
+        ("DELETE FROM properties", "SELECT * FROM information_schema.table_properties"),
+        ("UPDATE property_history SET changed_by = 'x'", "SELECT * FROM information_schema.table_property_history"),
+        ("UPDATE tables SET name = 'u'", "SELECT * FROM information_schema.tables"),
+    ],
+)
+def test_a_row_that_goes_missing_or_changes_under_an_open_connection_is_noticed(stocked, catalog_path, harm, statement):
+    with closing(sqlite3.connect(catalog_path, isolation_level=None)) as raw:
+        raw.execute(harm)
+    with pytest.raises(OperationalError, match=r"catalog\.db is damaged"):
+        stocked.execute(statement)
+    assert stocked.check()
 
 
 def test_unusual_texts_match_their_checksums(stocked):
@@ -102,6 +136,21 @@ def test_unusual_texts_match_their_checksums(stocked):
         stocked.execute("ALTER TABLE t SET TBLPROPERTIES (a = ?)", [text])
         stocked.execute("COMMENT ON SCHEMA default IS ?", [text])
         assert stocked.check() == []
+
+
+def test_hundreds_of_properties_come_and_go_one_by_one(stocked, catalog_path):
+    expected = {"a": "1"} | {f"key{number}": str(number) for number in range(1200)}
+    stocked.executemany("ALTER TABLE t SET TBLPROPERTIES (? = ?)", list(expected.items()))
+    assert stocked.table_properties("t") == expected
+    gone = [(key,) for key in expected if not key.endswith("99")]
+    stocked.executemany("ALTER TABLE t UNSET TBLPROPERTIES (?)", gone)
+    left = {key: value for key, value in expected.items() if key.endswith("99")}
+    assert dict(stocked.execute("SELECT key, value FROM information_schema.table_properties").fetchall()) == left
+    assert stocked.check() == []
+    with closing(sqlite3.connect(catalog_path, isolation_level=None)) as raw:
+        raw.execute("DELETE FROM properties WHERE id = (SELECT max(id) FROM properties)")
+    with pytest.raises(OperationalError, match="`properties` is missing"):
+        stocked.table_properties("t")
 
 
 def test_a_property_that_changed_since_it_was_read_is_a_conflict(stocked, catalog_path):
@@ -117,7 +166,7 @@ def test_a_property_that_changed_since_it_was_read_is_a_conflict(stocked, catalo
 
 
 def test_the_log_shrinks_after_a_large_commit(stocked, catalog_path):
-    stocked.execute("ALTER TABLE t SET TBLPROPERTIES (big = ?)", ["x" * 10_000_000])
+    stocked.execute("CREATE TABLE other (n INT) TBLPROPERTIES (big = ?)", ["x" * 10_000_000])
     assert os.path.getsize(f"{catalog_path}-wal") > 20_000_000
     stocked.execute(SET)
     assert os.path.getsize(f"{catalog_path}-wal") < 17_000_000

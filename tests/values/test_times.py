@@ -62,3 +62,9 @@ def test_an_error_can_be_raised_without_a_condition(connection):
     with pytest.raises(dbapi.DatabaseError, match="closed") as raised:
         connection.execute("SELECT raise_error('closed')").fetchall()
     assert raised.value.condition is None
+
+
+def test_a_fetched_time_binds_with_all_its_digits(connection):
+    connection.execute("SET spark.sql.timeType.enabled = true")
+    fetched = connection.execute("SELECT CAST('01:02:03.123456789' AS TIME(9))").fetchone()
+    assert connection.execute("SELECT CAST(? AS STRING)", fetched).fetchall() == [("01:02:03.123456789",)]

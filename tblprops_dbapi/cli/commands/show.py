@@ -6,8 +6,10 @@ import argparse
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.cli.console import FOUND_DIFFERENCES, SUCCEEDED, inert, report
-from tblprops_dbapi.cli.output import add_format, write_rows
-from tblprops_dbapi.cli.targets import add_target, open_target
+from tblprops_dbapi.cli.output import add_format, write_pages
+from tblprops_dbapi.cli.targets import add_target, opener
+from tblprops_dbapi.cli.texts import Column
+from tblprops_dbapi.datatypes import STRING
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with open_target(arguments.target, arguments) as connection:
+    with opener(arguments.target, arguments)() as connection:
         properties = connection.table_properties(arguments.table)
     if (key := arguments.key) is not None and key not in properties:
         report(f"{arguments.table} has no property `{key}`.{errors.suggestion(key, properties)}")
@@ -26,5 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     if key is not None and arguments.format is None:
         print(inert(properties[key], keep="\t\n"))
     else:
-        write_rows(arguments.format, ("key", "value"), properties.items() if key is None else [(key, properties[key])])
+        keys = list(properties) if key is None else [key]
+        page = [Column(STRING, keys), Column(STRING, [properties[each] for each in keys])]
+        write_pages(arguments.format, ("key", "value"), [page] if keys else [])
     return SUCCEEDED

@@ -9,6 +9,8 @@ from tblprops_dbapi.cli.console import SUCCEEDED
 from tblprops_dbapi.cli.output import add_format
 from tblprops_dbapi.cli.scripts import run_script, split_script
 from tblprops_dbapi.cli.targets import add_target, open_target
+from tblprops_dbapi.dbapi.targets import is_read_only
+from tblprops_dbapi.settings import Settings
 from tblprops_dbapi.text_files import decode_text, read_text
 
 _STANDARD_INPUT = "standard input"
@@ -25,15 +27,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     script, name = _script(arguments)
-    writes = not arguments.read_only
     statements = None if script is None else split_script(script, name)
     # Only a script that makes something has a use for a new catalog. For any other, the path is mistyped.
-    creates = writes and (statements is None or any(text[:6].upper() == "CREATE" for _, text in statements))
-    with open_target(arguments.target, arguments, writes=writes, creates=creates) as connection:
+    creates = statements is None or any(text[:6].upper() == "CREATE" for _, text in statements)
+    read_only = arguments.read_only or (not creates and is_read_only(arguments.target, writes=True))
+    with open_target(arguments.target, arguments, read_only=read_only) as connection:
         if statements is None:
             from tblprops_dbapi.cli.shell import run_shell
 
-            run_shell(connection, arguments.format)
+            run_shell(connection, arguments.format, Settings(dict(arguments.conf)))
         else:
             run_script(connection.cursor(), statements, name, arguments.format)
     return SUCCEEDED

@@ -40,8 +40,7 @@ def add_columns(statement: ast.AddColumns, session: Session) -> Result:
     is_hives = formats.source_of(provider) in _HIVE_SOURCES and all(map(_has_hive_type, table.columns))
     if is_hives and not all(map(_has_hive_type, added)):
         raise errors.spark_error(None, "Hive's catalog cannot add an interval or a VOID to a table that has neither.")
-    filled = (replace(column, fill=column.default) for column in added)
-    alter_table(session, table, columns=(*table.data_columns, *filled, *table.partition_columns))
+    alter_table(session, table, columns=(*table.data_columns, *added, *table.partition_columns))
     notice = errors.Warning("As in Spark, FIRST and AFTER have no effect: new columns follow the last data column.")
     return Result(messages=[notice] if any(after is not None for after in statement.positions) else ())
 
@@ -77,6 +76,8 @@ def alter_column(statement: ast.AlterColumn, session: Session) -> Result:
     changes: dict[str, Any] = dict(statement.changes)
     if isinstance(default := changes.get("default"), Default):
         changes["default"] = layout.default_text(session, default, column.type, table.provider or "")
+    if "default" in changes and table.location is not None:
+        changes["fill"] = column.fill_sql
     columns = tuple(replace(column, **changes) if other is column else other for other in table.columns)
     alter_table(session, table, columns=columns)
     return Result()

@@ -9,7 +9,7 @@ from typing import Any
 from tblprops_dbapi import errors
 from tblprops_dbapi.catalog.codec import to_json
 from tblprops_dbapi.catalog.model import CATALOG_NAME, COLUMN_FIGURES, Table, TableColumn, find_path
-from tblprops_dbapi.datatypes import STRING, Field
+from tblprops_dbapi.datatypes import STRING, TIMESTAMP, TIMESTAMP_NTZ, DataType, Field
 from tblprops_dbapi.embedded import table_details as details
 from tblprops_dbapi.embedded.commands import command, string_columns
 from tblprops_dbapi.embedded.create_statements import create_statement
@@ -119,8 +119,24 @@ def describe_column(statement: ast.DescribeColumn, session: Session) -> Result:
     if statement.extended:
         statistics = table.statistics.get("columns", {}).get(column.name, {})
         facts |= {label: statistics.get(label) for label in (*COLUMN_FIGURES, "histogram")}
+        facts |= {
+            label: _shown_extreme(text, column.type, session) for label in ("min", "max") if (text := facts[label])
+        }
     rows = [(label, "NULL" if value is None else value) for label, value in facts.items()]
     return Result(string_columns("info_name", "info_value"), rows)
+
+
+def _shown_extreme(text: str, data_type: DataType, session: Session) -> str:
+    """A TIMESTAMP is kept as microseconds, or in older catalogs as the text to show."""
+    if data_type is TIMESTAMP and text.lstrip("-").isdigit():
+        from tblprops_dbapi.functions.temporal.clocks import session_zone_name
+        from tblprops_dbapi.functions.temporal.formatting import format_instant
+
+        return format_instant(int(text), "yyyy-MM-dd HH:mm:ss.SSSSSS Z", session_zone_name(session.settings))
+    if data_type is TIMESTAMP_NTZ:
+        seconds, _, fraction = text.partition(".")
+        return f"{seconds}.{fraction.ljust(6, '0')}"
+    return text
 
 
 @command(ast.DescribeQuery, "read")

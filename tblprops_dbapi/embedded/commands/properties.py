@@ -68,15 +68,14 @@ def _shown_properties(session: Session, name: Name) -> _Shown | None:
 
 
 def _with_delta_properties(session: Session, table: Table, stored: Mapping[str, str]) -> _Shown:
-    """Other programs change a Delta table's log, so it is read each time."""
     from tblprops_dbapi.embedded.delta_tables import delta_properties
 
-    by_key = {**stored, **redactor_for(session.settings).redact(delta_properties(session, table))}
+    by_key = {**stored, **delta_properties(session, table)}
     return _Shown(False, by_key, list(in_key_order(by_key)))
 
 
 def _read_properties(catalog: Catalog, schema: str, name: str, redactor: Redactor) -> _Shown | None:
-    if (listing := catalog.properties.listing(schema, name)) is None:
+    if (listing := catalog.find_listing(schema, name)) is None:
         return None
     by_key = redactor.redact(listing.properties)
     rows: list[Row] = list(in_key_order(by_key))

@@ -7,9 +7,9 @@ from contextlib import closing
 from itertools import chain, islice
 from typing import TYPE_CHECKING, TypeVar
 
-from tblprops_dbapi import datatypes as types
 from tblprops_dbapi.embedded.commands import command
-from tblprops_dbapi.embedded.planning import Prepared, fields_of, new_analyzer, prepare
+from tblprops_dbapi.embedded.planning import Prepared, fields_of, plan_query
+from tblprops_dbapi.engine.few_rows import fetch_few_rows
 from tblprops_dbapi.result import BatchResult, Result
 from tblprops_dbapi.sql.ast import queries as ast
 
@@ -21,19 +21,18 @@ T = TypeVar("T")
 
 @command(ast.Query)
 def run_query(query: ast.Query, session: Session) -> Result:
-    with session.warehouse.reading():
-        plan = new_analyzer(session).query(query)
-        prepared = prepare(session, plan)
+    plan, prepared = plan_query(session, query)
     columns, statement, zone = fields_of(plan), prepared.statement, session.settings.zone
-    if columns and statement.is_small and all(_needs_no_conversion(column.type) for column in columns):
-        rows = chain.from_iterable(_read_ahead(_released(session.engine.stream_rows(statement), prepared)))
-        return Result(columns, rows, zone=zone, messages=prepared.messages)
+    try:
+        rows = fetch_few_rows(session.engine, statement, columns, zone)
+    except BaseException:
+        prepared.close()
+        raise
+    if rows is not None:
+        prepared.close()
+        return Result(columns, iter(rows), zone=zone, messages=prepared.messages)
     batches = _released(session.engine.stream(statement), prepared)
     return BatchResult(columns, _read_ahead(batches), zone=zone, release=batches.close, messages=prepared.messages)
-
-
-def _needs_no_conversion(data_type: types.DataType) -> bool:
-    return types.is_numeric(data_type) or data_type in (types.STRING, types.BOOLEAN, types.BINARY, types.VOID)
 
 
 def _released(batches: Generator[T, None, None], prepared: Prepared) -> Generator[T, None, None]:

@@ -141,4 +141,6 @@ def _figures_of(column: TableColumn) -> tuple[str, ...]:
         lengths = f"ceil(avg(length({name})))", f"max(length({name}))"
         return "NULL", "NULL", *counts, *(f"coalesce({length}, {default})" for length in lengths)
     size = str(_FIXED_SIZES.get(data_type, 16 if getattr(data_type, "precision", 0) > 18 else 8))
-    return f"min({name})", f"max({name})", *counts, size, size
+    # DESCRIBE shows an instant in its own session's zone.
+    value = f"unix_micros({name})" if data_type is types.TIMESTAMP else name
+    return f"min({value})", f"max({value})", *counts, size, size

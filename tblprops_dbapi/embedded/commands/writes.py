@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -15,19 +15,16 @@ from tblprops_dbapi.embedded.commands import command
 from tblprops_dbapi.embedded.insertion import Target, Write, plan_directory, plan_insert, projected, with_text_keys
 from tblprops_dbapi.embedded.planning import new_analyzer
 from tblprops_dbapi.embedded.writing import writing
-from tblprops_dbapi.plan.expressions import Literal
-from tblprops_dbapi.plan.nodes import LocalRelation, Plan
+from tblprops_dbapi.plan.expressions import Expression
+from tblprops_dbapi.plan.nodes import Plan
 from tblprops_dbapi.result import Result
 from tblprops_dbapi.sql.ast import Statement, expressions, queries
 from tblprops_dbapi.sql.ast.writes import Insert, InsertDirectory, MultiInsert
-from tblprops_dbapi.sql.parser.statements import parse_statement
+from tblprops_dbapi.sql.lexer import MARKER, read_tokens
 
 if TYPE_CHECKING:
     from tblprops_dbapi.analyzer.context import Analyzer
     from tblprops_dbapi.embedded.session import Session
-
-# Up to this many, planning each set costs less than sending them all through the engine.
-_FEW_SETS = 16
 
 
 @command(Insert)
@@ -66,11 +63,11 @@ def insert_many(
     session: Session, parse: Callable[[Parameters], Statement], parameter_sets: Sequence[Parameters]
 ) -> Result | None:
     """One write for all the sets, or None if the statement is more than one row of markers and constants."""
-    from tblprops_dbapi.embedded.bulk_rows import BulkRows
+    from tblprops_dbapi.embedded.bulk_rows import write_of_sets
 
     first: Any = parameter_sets[0]
     statement = parse(first)
-    if not isinstance(statement, Insert) or (cells := _bare_cells(session, statement, first)) is None:
+    if not isinstance(statement, Insert) or (cells := _bare_cells(session, statement)) is None:
         return None
     keys = [getattr(cell, "marker", None) for cell in cells]
     needed = {key for key in keys if key is not None}
@@ -82,36 +79,21 @@ def insert_many(
         if isinstance(parameters, Mapping) != isinstance(first, Mapping):
             return None
     with writing(session) as writer:
-        if len(sets) <= _FEW_SETS and (write := _constant_write(session, map(parse, sets))):
-            writer.run([write])
-            return writer.result
         target, analyzer = Target(session, statement), new_analyzer(session)
         if len(cells) != len(target.listed):
             return None
-        rows, values = BulkRows(analyzer.binder, len(sets)), []
-        for position, (cell, key, column) in enumerate(zip(cells, keys, target.listed, strict=True)):
+        columns: list[Expression | list[object]] = []
+        for position, (cell, key) in enumerate(zip(cells, keys, strict=True)):
             if key is not None:
-                values.append(rows.add([parameters[key] for parameters in sets], column))
-            elif isinstance(cell, expressions.Reference):
-                values.append(target.default_at(position))
+                columns.append([parameters[key] for parameters in sets])
             else:
-                values.append(analyzer.constant(cell))
-        writer.run([target.write(analyzer.binder, projected(rows.relation, values))])
+                is_default = isinstance(cell, expressions.Reference)
+                columns.append(target.default_at(position) if is_default else analyzer.constant(cell))
+        writer.run([write_of_sets(target, analyzer.binder, columns, len(sets))])
     return writer.result
 
 
-def _constant_write(session: Session, inserts: Iterable[Any]) -> Write | None:
-    """The rows of appends that differ only in their values, if none of them needs the engine."""
-    rows: list[tuple[Literal, ...]] = []
-    for statement in inserts:
-        write = plan_insert(session, statement)
-        if not isinstance(write.plan, LocalRelation):
-            return None
-        rows += write.plan.rows
-    return write._replace(plan=LocalRelation(write.plan.output, tuple(rows)))
-
-
-def _bare_cells(session: Session, statement: Insert, parameters: Parameters) -> Sequence[expressions.Expression] | None:
+def _bare_cells(session: Session, statement: Insert) -> Sequence[expressions.Expression] | None:
     """The cells of a plain append of one row, if each is a literal or DEFAULT and no marker is anywhere else."""
     query = statement.query
     if statement.overwrite or statement.by_name or not isinstance(query, queries.Values) or len(query.rows) > 1:
@@ -121,5 +103,5 @@ def _bare_cells(session: Session, statement: Insert, parameters: Parameters) -> 
         is_default = isinstance(cell, expressions.Reference) and ".".join(cell.name).upper() == "DEFAULT"
         if not is_default and not isinstance(cell, expressions.Literal | expressions.TypedLiteral):
             return None
-    parse_statement(tokens := session.tokens(session.statement_text, parameters))
-    return cells if len(tokens.markers) == sum(getattr(cell, "marker", None) is not None for cell in cells) else None
+    markers = sum(token.kind == MARKER or token.key == ":" for token in read_tokens(session.statement_text))
+    return cells if markers == sum(getattr(cell, "marker", None) is not None for cell in cells) else None

@@ -39,7 +39,9 @@ class Copies:
             if reads <= _READS_BEFORE_COPYING or len(self._names) > _MOST_COPIES:
                 return None
             name, lowering = f"copy{new_id()}", Lowering(None)
-            self._engine.fetch(Statement(f"CREATE TABLE {name} AS FROM {source(lowering)}", lowering.tables))
+            self._engine.fetch(
+                Statement(f"CREATE TABLE {name} AS FROM {source(lowering)}", lowering.tables, input_rows=0)
+            )
             del self._reads[key]
         self._names[key] = name
         return name
@@ -49,4 +51,4 @@ class Copies:
         if len(self._reads) > _MOST_COUNTS:
             self._reads.clear()
         if len(self._names) > _MOST_COPIES:
-            self._engine.fetch(Statement(f"DROP TABLE {self._names.pop(next(iter(self._names)))}"))
+            self._engine.fetch(Statement(f"DROP TABLE {self._names.pop(next(iter(self._names)))}", input_rows=0))

@@ -12,6 +12,7 @@ import pyarrow
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import Field
+from tblprops_dbapi.engine.failures import carried_across
 from tblprops_dbapi.functions.fragments import Sql
 from tblprops_dbapi.settings import Settings
 
@@ -129,11 +130,10 @@ def open_format(name: str, options: FileOptions, settings: Settings) -> FileForm
 
 
 class ArrowStream:
-    """Batches for DuckDB to scan, made anew each time that it asks. Only a `failure`'s text would cross DuckDB."""
+    """Batches for DuckDB to scan, made anew each time that it asks."""
 
     def __init__(self, schema: pyarrow.Schema, batches: Callable[[], Iterator[pyarrow.RecordBatch]]) -> None:
         self.schema = schema
-        self.failure: errors.Error | None = None
         self._batches = batches
 
     def source(self, lowering: Lowering, rows: int) -> str:
@@ -147,11 +147,8 @@ class ArrowStream:
         return pyarrow.RecordBatchReader.from_batches(self.schema, self._relayed()).__arrow_c_stream__()
 
     def _relayed(self) -> Iterator[pyarrow.RecordBatch]:
-        try:
+        with carried_across():
             yield from self._batches()
-        except errors.Error as error:
-            self.failure = error
-            raise
 
 
 def with_file_index(batch: pyarrow.RecordBatch, index: int, schema: pyarrow.Schema) -> pyarrow.RecordBatch:

@@ -16,9 +16,8 @@ from tblprops_dbapi.engine.files.plain_blocks import Spellings, delimited_fields
 from tblprops_dbapi.engine.lowering import Statement
 from tblprops_dbapi.functions.cast_lowering import lower_cast
 from tblprops_dbapi.functions.fragments import Sql, apply, case, fail, infix, lambda_, let, sql, struct, struct_field
-from tblprops_dbapi.functions.temporal.clocks import session_zone_name
 from tblprops_dbapi.plan.expressions import Mode
-from tblprops_dbapi.settings import Settings
+from tblprops_dbapi.settings import DEFAULT_SETTINGS, Settings
 
 _DAY = r"[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}"
 # Hive reads fewer spellings than CAST does.
@@ -33,7 +32,8 @@ _SPELLINGS: dict[DataType, str] = {
 
 class HiveText(Lines):
     def __init__(self, options: FileOptions, settings: Settings) -> None:
-        super().__init__(options, settings, "")
+        # Hive reads and writes timestamps in the JVM's zone, taken to be UTC, whatever the session's is.
+        super().__init__(options, DEFAULT_SETTINGS, "")
         if options.take("line.delim") not in (None, "\n", "10"):
             raise errors.not_supported("LINES TERMINATED BY anything but a newline")
         given = (
@@ -50,7 +50,7 @@ class HiveText(Lines):
         values = [self._parsed(Sql(f"parts[{at + 1}]"), target, 1).text for at, target in columns.items()]
         source = f"(SELECT {self._split(Sql('line'), 0).text} AS parts, file_index FROM block)"
         query = f"SELECT {', '.join((*values, 'file_index'))} FROM {source}"
-        spellings = Spellings(session_zone_name(self.settings) == "UTC", is_iso=False)
+        spellings = Spellings(is_utc=True, is_iso=False)
 
         def read(block: Block) -> Sequence[pyarrow.Array]:
             try:
@@ -139,7 +139,11 @@ class HiveText(Lines):
                 return self._unbroken(value, level)
             case _:
                 return lower_cast(value, types.STRING, Mode.ANSI, self.settings)
-        return sql("coalesce(array_to_string({items}, {separator}), '')", items=items, separator=self._separator(level))
+        return sql(
+            "coalesce(list_aggregate({items}, 'string_agg', {separator}), '')",
+            items=items,
+            separator=self._separator(level),
+        )
 
     def _unbroken(self, text: Sql, level: int) -> Sql:
         """Hive would write such a string as it is, and read back other rows."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import BINARY, STRING, VOID, ArrayType
+from tblprops_dbapi.functions.aggregates.keys import as_key
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.functions.fragments import Sql, apply, constant
 from tblprops_dbapi.functions.nested.grouping import holds_map
@@ -15,7 +16,6 @@ from tblprops_dbapi.functions.nested.operands import (
     element_type,
     filtered,
     without_negative_zero,
-    without_sign_of_zero,
 )
 from tblprops_dbapi.functions.nested.sets import first_occurrences
 from tblprops_dbapi.functions.registry import aggregate
@@ -58,7 +58,7 @@ def collect_list(call: AggregateCall, rows: Rows, value: Sql) -> Sql:
     > SELECT collect_list(x) FROM VALUES (9), (NULL), (4), (9) t(x)
     [9, 4, 9]
     """
-    items = _collected(call, rows.with_repeats, value)
+    items = _collected(call, rows.with_repeats, as_key(value) if rows.distinct else value)
     return first_occurrences(items) if rows.distinct else items
 
 
@@ -75,7 +75,7 @@ def collect_set(call: AggregateCall, rows: Rows, value: Sql) -> Sql:
     > SELECT sort_array(collect_set(x)) FROM VALUES (9), (NULL), (4), (9) t(x)
     [4, 9]
     """
-    items = _collected(call, rows.each_once, without_sign_of_zero(value))
+    items = _collected(call, rows.each_once, as_key(value))
     return items if rows.is_whole_partition else _in_order(items)
 
 

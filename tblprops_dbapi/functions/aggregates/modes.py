@@ -7,13 +7,15 @@ from dataclasses import replace
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import BIGINT, BOOLEAN, IntervalType, is_day_time, is_integral
+from tblprops_dbapi.functions.aggregates.keys import as_key
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.functions.fragments import Sql, sql
 from tblprops_dbapi.functions.parameters import constant_value, sole_ordering, wrong_orderings
 from tblprops_dbapi.functions.registry import aggregate
 from tblprops_dbapi.functions.rows import Rows, SortKey
 from tblprops_dbapi.functions.signatures import ANY, always, first_argument_type
-from tblprops_dbapi.plan.expressions import AggregateCall, Call, Expression, Literal, is_constant, sort_order
+from tblprops_dbapi.plan.expressions import AggregateCall, Call, Expression, Literal, sort_order
+from tblprops_dbapi.plan.walks import is_constant
 
 _MURMUR3_STEPS = (
     "{word} * 3432918353",
@@ -80,7 +82,7 @@ def mode(call: Call, rows: Rows, value: Sql) -> Sql:
     if not order and not is_moving and (is_integral(value.type) or isinstance(value.type, IntervalType)):
         order = (SortKey(_hash_slot(value)),)
     # DuckDB settles a tie for the value that it saw first.
-    return rows("mode", value, order=order)
+    return rows("mode", as_key(value), order=order)
 
 
 def _hash_slot(integer: Sql) -> Sql:

@@ -93,7 +93,8 @@ def _total(rows: Rows, value: Sql, mode: Mode) -> Sql:
         # An interval's overflow raises with ANSI mode off too.
         mode = Mode.TRY if mode is Mode.TRY else Mode.ANSI
         return integers.narrowed(total, storage_type(given), mode, "INTERVAL_ARITHMETIC_OVERFLOW.WITH_SUGGESTION")
-    if given is BIGINT:
+    # In ANSI mode the engine takes the failure of DuckDB's own cast for an overflow.
+    if given is BIGINT and mode is not Mode.ANSI:
         return integers.narrowed(total, BIGINT, mode)
     if isinstance(given, DecimalType) and given.precision + _SUM_DIGITS > MAX_PRECISION and mode is not Mode.ANSI:
         # DuckDB's sum raises on overflow, so the rare values that could cause one are added up where TRY can reach.

@@ -13,7 +13,8 @@ from tblprops_dbapi.functions.formats.options import Options
 from tblprops_dbapi.functions.registry import F, scalar
 from tblprops_dbapi.functions.signatures import ANY, Notation
 from tblprops_dbapi.functions.text.arguments import TEXT
-from tblprops_dbapi.plan.expressions import Call, Expression, Literal, is_foldable, literal
+from tblprops_dbapi.plan.expressions import Call, Expression, Literal, literal
+from tblprops_dbapi.plan.walks import is_foldable
 
 
 def without_setup(call: Call, arguments: Sequence[str]) -> str:

@@ -22,7 +22,8 @@ from tblprops_dbapi.functions.parameters import constant_value
 from tblprops_dbapi.functions.registry import Declaration, rewrite
 from tblprops_dbapi.functions.signatures import ANY
 from tblprops_dbapi.intervals import fits
-from tblprops_dbapi.plan.expressions import Call, Expression, is_foldable, literal
+from tblprops_dbapi.plan.expressions import Call, Expression, literal
+from tblprops_dbapi.plan.walks import is_foldable
 
 _WIDENING = ((types.INT, BIGINT, DOUBLE), (types.DATE, types.TIMESTAMP_NTZ, types.TIMESTAMP))
 _INTEGERS_AS_DECIMALS: dict[DataType, DataType] = {types.INT: DecimalType(10, 0), BIGINT: DecimalType(20, 0)}
@@ -103,6 +104,8 @@ def _csv_candidates(options: Options) -> list[tuple[DataType, Reader]]:
     candidates = [types.INT, BIGINT, DOUBLE]
     if options.flag("preferDate", True):
         candidates.append(types.DATE)
+    if options.timestamp_type is types.TIMESTAMP_NTZ:
+        candidates.append(types.TIMESTAMP_NTZ)
     return [(each, token_reader(each, options)) for each in (*candidates, types.TIMESTAMP, types.BOOLEAN)]
 
 

@@ -29,6 +29,7 @@ class Options:
     def __init__(self, format_name: str, given: Iterable[tuple[str, str]], settings: Settings) -> None:
         known = f"{_SHARED} {_OF_FILES} {_KNOWN[format_name]}".lower().split()
         self._values = {"timezone": session_zone_name(settings)}
+        self.timestamp_type = settings.timestamp_type
         for key, value in given:
             if key.lower() not in known:
                 raise errors.not_supported(f"The {format_name.upper()} option {key}")
@@ -65,7 +66,10 @@ class Options:
         return re.sub(r"(?s)\\(u0000|.?)", unescape, value)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Options) and self._values == other._values
+        return isinstance(other, Options) and (self._values, self.timestamp_type) == (
+            other._values,
+            other.timestamp_type,
+        )
 
     def __hash__(self) -> int:
         return hash(frozenset(self._values.items()))

@@ -26,7 +26,7 @@ from tblprops_dbapi.settings import Settings
 
 _USUAL_PATTERNS: dict[DataType, str] = {
     types.DATE: "yyyy-MM-dd",
-    types.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXX",
+    types.TIMESTAMP: "yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX",
     types.TIMESTAMP_NTZ: "yyyy-MM-dd'T'HH:mm:ss.SSS",
 }
 _PADDING = {"ignoreLeadingWhiteSpace": r"^[\x00- ]+", "ignoreTrailingWhiteSpace": r"[\x00- ]+$"}

@@ -138,7 +138,13 @@ def flatten(arrays: Sql) -> Sql:
     return let(arrays, lambda arrays: case([(holds_null(arrays), NULL)], apply("flatten", arrays)))
 
 
-@scalar("array_compact", takes=(ANY_ARRAY,), returns=lambda call: ArrayType(element_type(call), False), strict=True)
+@scalar(
+    "array_compact",
+    takes=(ANY_ARRAY,),
+    returns=lambda call: ArrayType(element_type(call), False),
+    strict=True,
+    folds_late=True,
+)
 def array_compact(array: Sql) -> Sql:
     """The array without its NULLs.
 
@@ -177,7 +183,7 @@ def _zipped_type(call: Call) -> ArrayType:
     return ArrayType(StructType(tuple(fields)), False)
 
 
-@scalar("arrays_zip", takes=(ANY_ARRAY,), optional=1, variadic=True, returns=_zipped_type, strict=True)
+@scalar("arrays_zip", takes=(ANY_ARRAY,), optional=1, variadic=True, returns=_zipped_type, strict=True, folds_late=True)
 def arrays_zip(call: Call, *arrays: Sql) -> Sql:
     """An array whose nth struct holds the nth element of each array. Shorter arrays are padded with NULL.
 

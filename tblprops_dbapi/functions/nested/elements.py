@@ -12,7 +12,8 @@ from tblprops_dbapi.functions.ordering import require_orderable
 from tblprops_dbapi.functions.registry import scalar
 from tblprops_dbapi.functions.signatures import ANY, ANY_ARRAY, ANY_MAP, INTEGRAL, always, one_of
 from tblprops_dbapi.functions.text.arguments import known
-from tblprops_dbapi.plan.expressions import Call, Literal, Mode, is_call
+from tblprops_dbapi.plan.expressions import Call, Literal, Mode
+from tblprops_dbapi.plan.walks import is_call
 
 
 def _found_type(call: Call) -> DataType:
@@ -182,7 +183,7 @@ def size(call: Call, collection: Sql) -> Sql:
     return sql("CAST({length} AS INTEGER)", length=apply("coalesce", length, -1) if _null_has_a_size(call) else length)
 
 
-@scalar("array_size", takes=(ANY_ARRAY,), returns=INT, strict=True)
+@scalar("array_size", takes=(ANY_ARRAY,), returns=INT, strict=True, folds_late=True)
 def array_size(array: Sql) -> Sql:
     """How many elements an array has, or NULL for NULL.
 

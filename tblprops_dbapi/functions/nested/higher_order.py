@@ -116,7 +116,7 @@ _ELEMENTWISE: dict[str, Any] = {
 }
 
 
-@scalar("transform", returns=_array_of_results, **_ELEMENTWISE)
+@scalar("transform", returns=_array_of_results, **_ELEMENTWISE, folds_late=True)
 def transform(array: Sql, change: SqlFunction) -> Sql:
     """An array of what the lambda gives for each element. A second parameter gets the index, from 0.
 
@@ -126,7 +126,7 @@ def transform(array: Sql, change: SqlFunction) -> Sql:
     return apply("list_transform", array, _over_elements(change))
 
 
-@scalar("filter", prepare=_with_predicate, returns=first_argument_type, **_ELEMENTWISE)
+@scalar("filter", prepare=_with_predicate, returns=first_argument_type, **_ELEMENTWISE, folds_late=True)
 def filter_array(array: Sql, keep: SqlFunction) -> Sql:
     """The elements for which the lambda is true. A second parameter gets the index, from 0.
 
@@ -141,6 +141,7 @@ _QUANTIFIER: Declaration = {
     "lambda_parameters": _element,
     "prepare": _with_predicate,
     "returns": BOOLEAN,
+    "folds_late": True,
 }
 
 
@@ -225,6 +226,7 @@ def _prepare_sort(call: Call, binder: Binder) -> Call:
     returns=first_argument_type,
     nullable=_if_a_collection_is,
     notation=_showing_default(_NATURAL_ORDER, 2),
+    folds_late=True,
 )
 def array_sort(array: Sql, compare: SqlFunction | None = None) -> Sql:
     """The array in ascending order with NULLs last, or by a lambda that is negative when its first value goes first.
@@ -259,6 +261,7 @@ def array_sort(array: Sql, compare: SqlFunction | None = None) -> Sql:
     lambda_parameters=lambda arrays, *_: [(array_type(array).element, True) for array in arrays],
     returns=_array_of_results,
     nullable=_if_a_collection_is,
+    folds_late=True,
 )
 def zip_with(left: Sql, right: Sql, merge: SqlFunction) -> Sql:
     """An array of what the lambda gives for each pair of elements. The shorter array is padded with NULL.
@@ -282,7 +285,7 @@ def _on_entry(function: SqlFunction) -> Callable[[Sql], Sql]:
     return lambda entry: function(key_of(entry), value_of(entry))
 
 
-@scalar("map_filter", prepare=_with_predicate, returns=first_argument_type, **_ENTRYWISE)
+@scalar("map_filter", prepare=_with_predicate, returns=first_argument_type, **_ENTRYWISE, folds_late=True)
 def map_filter(pairs: Sql, keep: SqlFunction) -> Sql:
     """The entries for whose key and value the lambda is true.
 
@@ -297,7 +300,7 @@ def _type_with_new_keys(call: Call) -> MapType:
     return checked_map_type(call.arguments[1].type, given.value, given.contains_null)
 
 
-@scalar("transform_keys", returns=_type_with_new_keys, **_ENTRYWISE)
+@scalar("transform_keys", returns=_type_with_new_keys, **_ENTRYWISE, folds_late=True)
 def transform_keys(call: Call, pairs: Sql, change: SqlFunction) -> Sql:
     """The map with each key replaced by what the lambda gives for the entry.
 
@@ -316,7 +319,7 @@ def _type_with_new_values(call: Call) -> MapType:
     return MapType(map_type(call.arguments[0]).key, call.arguments[-1].type, call.arguments[-1].nullable)
 
 
-@scalar("transform_values", returns=_type_with_new_values, **_ENTRYWISE)
+@scalar("transform_values", returns=_type_with_new_values, **_ENTRYWISE, folds_late=True)
 def transform_values(pairs: Sql, change: SqlFunction) -> Sql:
     """The map with each value replaced by what the lambda gives for the entry.
 
@@ -356,6 +359,7 @@ def _prepare_map_zip(call: Call, binder: Binder) -> Call:
     prepare=_prepare_map_zip,
     returns=_type_with_new_values,
     nullable=_if_a_collection_is,
+    folds_late=True,
 )
 def map_zip_with(left: Sql, right: Sql, merge: SqlFunction) -> Sql:
     """A map from each key of either map to what the lambda gives for that key and its two values.

@@ -53,7 +53,8 @@ from tblprops_dbapi.functions.ordering import require_orderable
 from tblprops_dbapi.functions.registry import rewrite, scalar
 from tblprops_dbapi.functions.signatures import ANY, ANY_ARRAY, ANY_MAP, always, never
 from tblprops_dbapi.functions.text.arguments import known
-from tblprops_dbapi.plan.expressions import Call, Expression, Lambda, LambdaVariable, Subquery, contains, literal
+from tblprops_dbapi.plan.expressions import Call, Expression, Lambda, LambdaVariable, Subquery, literal
+from tblprops_dbapi.plan.walks import contains
 from tblprops_dbapi.settings import Settings
 
 

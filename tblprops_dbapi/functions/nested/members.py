@@ -131,7 +131,7 @@ def array_append(array: Sql, value: Sql) -> Sql:
     return sql("{array} || [{value}]", array=array, value=value)
 
 
-@scalar("array_prepend", **_ADDING)
+@scalar("array_prepend", **(_ADDING | Declaration(folds_late=True)))
 def array_prepend(array: Sql, value: Sql) -> Sql:
     """The array with a value added at its start.
 

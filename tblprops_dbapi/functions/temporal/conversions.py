@@ -82,7 +82,7 @@ def _convert(call: Call, binder: Binder, target: DataType) -> Expression:
 _CONVERTS: dict[str, Any] = {"takes": (ANY, STRING), "optional": 1}
 
 
-@rewrite("to_date", **_CONVERTS)
+@rewrite("to_date", **_CONVERTS, folds_late=True)
 def to_date(call: Call, binder: Binder, *_: Expression) -> Expression:
     """The date in the text, read by a Java date pattern or else as a cast reads it.
 
@@ -92,7 +92,7 @@ def to_date(call: Call, binder: Binder, *_: Expression) -> Expression:
     return _convert(call, binder, DATE)
 
 
-@rewrite("try_to_date", mode=Mode.TRY, **_CONVERTS)
+@rewrite("try_to_date", mode=Mode.TRY, **_CONVERTS, folds_late=True)
 def try_to_date(call: Call, binder: Binder, *_: Expression) -> Expression:
     """As `to_date`, but NULL for text that is not a date.
 
@@ -102,7 +102,7 @@ def try_to_date(call: Call, binder: Binder, *_: Expression) -> Expression:
     return _convert(call, binder, DATE)
 
 
-@rewrite("to_timestamp", **_CONVERTS)
+@rewrite("to_timestamp", **_CONVERTS, folds_late=True)
 def to_timestamp(call: Call, binder: Binder, *_: Expression) -> Expression:
     """The timestamp in the text, read by a Java date pattern or else as a cast reads it.
 
@@ -112,7 +112,7 @@ def to_timestamp(call: Call, binder: Binder, *_: Expression) -> Expression:
     return _convert(call, binder, call.settings.timestamp_type)
 
 
-@rewrite("try_to_timestamp", mode=Mode.TRY, **_CONVERTS)
+@rewrite("try_to_timestamp", mode=Mode.TRY, **_CONVERTS, folds_late=True)
 def try_to_timestamp(call: Call, binder: Binder, *_: Expression) -> Expression:
     """As `to_timestamp`, but NULL for text that is not a timestamp.
 
@@ -122,7 +122,7 @@ def try_to_timestamp(call: Call, binder: Binder, *_: Expression) -> Expression:
     return to_timestamp(call, binder)
 
 
-@rewrite("to_timestamp_ltz", **_CONVERTS)
+@rewrite("to_timestamp_ltz", **_CONVERTS, folds_late=True)
 def to_timestamp_with_zone(call: Call, binder: Binder, *_: Expression) -> Expression:
     """As `to_timestamp`, but always a timestamp with a zone.
 
@@ -132,7 +132,7 @@ def to_timestamp_with_zone(call: Call, binder: Binder, *_: Expression) -> Expres
     return _convert(call, binder, TIMESTAMP)
 
 
-@rewrite("to_timestamp_ntz", **_CONVERTS)
+@rewrite("to_timestamp_ntz", **_CONVERTS, folds_late=True)
 def to_timestamp_without_zone(call: Call, binder: Binder, *_: Expression) -> Expression:
     """As `to_timestamp`, but a TIMESTAMP_NTZ. A zone in the text is left out.
 

@@ -132,7 +132,7 @@ def make_interval(call: Call, *amounts: Sql) -> Sql:
     return _attempt_calendar(make, amounts, call.mode)
 
 
-@scalar("try_make_interval", mode=Mode.TRY, **_MAKES_CALENDAR)
+@scalar("try_make_interval", mode=Mode.TRY, **_MAKES_CALENDAR, folds_late=True)
 def try_make_interval(call: Call, *amounts: Sql) -> Sql:
     """As `make_interval`, but NULL on overflow.
 

@@ -101,7 +101,7 @@ def as_time(binder: Binder, value: Expression) -> Expression:
     return casts.cast(value, TIME, binder.settings, explicit=True)
 
 
-@_time_function("make_time", takes=(INT, INT, DecimalType(16, 6)), returns=TIME, strict=True)
+@_time_function("make_time", takes=(INT, INT, DecimalType(16, 6)), returns=TIME, strict=True, folds_late=True)
 def make_time(*fields: Sql) -> Sql:
     """The TIME with this hour, minute and second. It needs spark.sql.timeType.enabled.
 
@@ -137,7 +137,7 @@ def _parse_by_pattern(text: str, pattern: str, mode: str) -> int | None:
     return None if parsed is None else parsed[0] % MICROS_PER_DAY * 1000
 
 
-@_time_function("to_time", takes=(TEXT, TEXT), optional=1, returns=TIME, strict=True)
+@_time_function("to_time", takes=(TEXT, TEXT), optional=1, returns=TIME, strict=True, folds_late=True)
 def to_time(call: Call, *arguments: Sql) -> Sql:
     """The time in the text, read by a Java date pattern or as a cast would. It needs spark.sql.timeType.enabled.
 
@@ -160,7 +160,7 @@ def _show_tried(_: Call, arguments: Sequence[str]) -> str:
     return f"try_to_time(to_time({', '.join(arguments)}))"
 
 
-@rewrite("try_to_time", takes=(TEXT, TEXT), optional=1, notation=_show_tried)
+@rewrite("try_to_time", takes=(TEXT, TEXT), optional=1, notation=_show_tried, folds_late=True)
 def try_to_time(binder: Binder, *arguments: Expression) -> Expression:
     """As `to_time`, but NULL for text that is not a time. It needs spark.sql.timeType.enabled.
 

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from tblprops_dbapi.datatypes import DATE, STRING, TIMESTAMP, TIMESTAMP_NTZ
 from tblprops_dbapi.functions.binder import Binder
-from tblprops_dbapi.functions.fragments import Sql
+from tblprops_dbapi.functions.cast_lowering import lower_cast
+from tblprops_dbapi.functions.fragments import Sql, case, fail, let, sql
 from tblprops_dbapi.functions.registry import Declaration, rewrite, scalar
 from tblprops_dbapi.functions.signatures import ANY, as_name
-from tblprops_dbapi.functions.temporal.clocks import session_zone_name, to_instant_in, to_local_in
+from tblprops_dbapi.functions.temporal.clocks import to_instant, to_instant_in, to_local, to_local_in
 from tblprops_dbapi.functions.temporal.moments import offset_at
 from tblprops_dbapi.intervals import MICROS_PER_DAY
 from tblprops_dbapi.plan.expressions import Call, Expression, literal
@@ -56,7 +57,7 @@ def current_timezone(binder: Binder) -> Expression:
     > SELECT current_timezone()
     UTC
     """
-    return literal(session_zone_name(binder.settings), STRING)
+    return literal(binder.zone_name, STRING)
 
 
 @scalar("from_utc_timestamp", **_SHIFTS)
@@ -96,3 +97,17 @@ def convert_timezone(source: Sql, target: Sql, local: Sql) -> Sql:
     2024-07-01 04:00:00
     """
     return to_local_in(to_instant_in(local, source), target)
+
+
+@scalar("partition_text", internal=True, takes=(TIMESTAMP,), returns=STRING, strict=True)
+def partition_text(call: Call, instant: Sql) -> Sql:
+    """A partition is named by the clock alone, so the second pass through a repeated hour would read as the first."""
+    zone = call.settings.zone
+
+    def checked(instant: Sql) -> Sql:
+        text = lower_cast(instant, STRING, call.mode, call.settings)
+        advice = " comes twice in the session's zone, so it cannot name a partition. Use a zone such as UTC."
+        is_lost = sql("{back} <> {instant}", back=to_instant(to_local(instant, zone), zone), instant=instant)
+        return case([(is_lost, fail(None, "The time ", text, advice))], text)
+
+    return let(instant, checked)

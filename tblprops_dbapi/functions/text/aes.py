@@ -91,12 +91,13 @@ def _decrypt(data: bytes, key: bytes, mode: str, padding: str, associated: bytes
         raise
 
 
-def _declare_cipher(name: str, binary_options: int) -> Callable[[F], F]:
+def _declare_cipher(name: str, binary_options: int, folds_late: bool = False) -> Callable[[F], F]:
     defaults = ("GCM", "DEFAULT", *[""] * binary_options)
     return scalar(
         name,
         takes=(BINARY, BINARY, STRING, STRING, *[BINARY] * binary_options),
         defaults=tuple(literal(default, STRING) for default in defaults),
+        folds_late=folds_late,
         returns=BINARY,
         nullable=always,
         strict=True,
@@ -113,7 +114,7 @@ def encrypt(*arguments: Sql) -> Sql:
     return _encrypt(*arguments)
 
 
-@_declare_cipher("aes_decrypt", 1)
+@_declare_cipher("aes_decrypt", 1, folds_late=True)
 def decrypt(*arguments: Sql) -> Sql:
     """What aes_encrypt encrypted with a key. A mode, a padding and associated data may follow.
 
@@ -123,7 +124,7 @@ def decrypt(*arguments: Sql) -> Sql:
     return _decrypt(*arguments, constant(False, BOOLEAN))
 
 
-@_declare_cipher("try_aes_decrypt", 1)
+@_declare_cipher("try_aes_decrypt", 1, folds_late=True)
 def try_decrypt(*arguments: Sql) -> Sql:
     """As aes_decrypt, with NULL for what cannot be decrypted.
 

@@ -103,6 +103,7 @@ def _hmac(key: bytes, message: bytes, algorithm: str) -> bytes:
     returns=BINARY,
     nullable=always,
     strict=True,
+    folds_late=True,
 )
 def hmac(key: Sql, message: Sql, algorithm: Sql) -> Sql:
     """The HMAC of a message under a key, which comes first. The default algorithm is SHA-256.

@@ -104,7 +104,7 @@ def decode_bytes(call: Call, data: Sql, charset: Sql) -> Sql:
     return text_or(data, in_python) if _is_utf8(charset) else in_python(data)
 
 
-@rewrite("decode", takes=(ANY, ANY), variadic=True)
+@rewrite("decode", takes=(ANY, ANY), variadic=True, folds_late=True)
 def decode(binder: Binder, value: Expression, *rest: Expression) -> Expression:
     """Bytes read in a character set. With more arguments, the result paired with the first equal value, or a default.
 
@@ -217,13 +217,14 @@ def _check_binary_format(call: Call, _: Binder) -> Call:
     return call
 
 
-def _declare_to_binary(name: str, mode: Mode) -> Callable[[F], F]:
+def _declare_to_binary(name: str, mode: Mode, folds_late: bool = False) -> Callable[[F], F]:
     return scalar(
         name,
         mode=mode,
         takes=(STRING, STRING),
         optional=1,
         constant=(1,),
+        folds_late=folds_late,
         prepare=_check_binary_format,
         returns=BINARY,
         nullable=lambda call: call.mode is Mode.TRY or _binary_format(call) != "base64" or if_any_argument_is(call),
@@ -249,7 +250,7 @@ def to_binary(call: Call, text: Sql, *_: Sql) -> Sql:
     return apply("encode", text) if notation in ("utf-8", "utf8") else nothing
 
 
-@_declare_to_binary("try_to_binary", Mode.TRY)
+@_declare_to_binary("try_to_binary", Mode.TRY, folds_late=True)
 def try_to_binary(call: Call, text: Sql, *_: Sql) -> Sql:
     """As to_binary, with NULL for a string that is not in the format.
 
@@ -268,7 +269,15 @@ def _before_casting(call: Call, _: Binder) -> Call:
 
 
 def _declare_utf8_check(name: str, returns: DataType = STRING) -> Callable[[F], F]:
-    return scalar(name, takes=(TEXT_OR_BYTES,), prepare=_before_casting, returns=returns, nullable=always, strict=True)
+    return scalar(
+        name,
+        takes=(TEXT_OR_BYTES,),
+        prepare=_before_casting,
+        returns=returns,
+        nullable=always,
+        strict=True,
+        folds_late=True,
+    )
 
 
 @_declare_utf8_check("try_validate_utf8")

@@ -50,12 +50,13 @@ def _as_like(call: Call, arguments: Sequence[str]) -> str:
     return f"{arguments[0]} LIKE {arguments[1]}" + "".join(f" ESCAPE {quote_string(escape)}" for escape in escapes)
 
 
-def _declare_like(name: str, notation: Notation) -> Callable[[F], F]:
+def _declare_like(name: str, notation: Notation, folds_late: bool = False) -> Callable[[F], F]:
     return scalar(
         name,
         takes=(STRING, STRING, ANY),
         optional=1,
         folds=(1,),
+        folds_late=folds_late,
         prepare=_check_escape,
         returns=BOOLEAN,
         strict=True,
@@ -90,7 +91,7 @@ def like(text: Sql, pattern: Sql, escape: Sql = _BACKSLASH) -> Sql:
     )
 
 
-@_declare_like("ilike", lambda _, arguments: f"ilike({arguments[0]}, {arguments[1]})")
+@_declare_like("ilike", lambda _, arguments: f"ilike({arguments[0]}, {arguments[1]})", folds_late=True)
 def like_in_any_case(text: Sql, pattern: Sql, escape: Sql = _BACKSLASH) -> Sql:
     """LIKE with no regard to letter case.
 

@@ -35,7 +35,7 @@ class Matcher:
         if any(sets.holds(self.regex.unsure, ord(found)) for found in re.findall(_SUPPLEMENTARY, text)):
             raise self._refusal()
         in_units = self.regex.can_be_empty and not self.regex.takes_supplementary
-        return re.sub(_SUPPLEMENTARY, _as_units, text) if in_units else text
+        return as_units(text) if in_units else text
 
     def find_all(self, subject: str) -> Iterator[Match]:
         """Each match in turn. After an empty one Java moves on, where Python would try the same place again."""
@@ -55,7 +55,12 @@ class Matcher:
 matcher_for = lru_cache(maxsize=256)(Matcher)
 
 
-def _as_units(found: re.Match[str]) -> str:
+def as_units(text: str) -> str:
+    """Each character past U+FFFF as its surrogate pair."""
+    return re.sub(_SUPPLEMENTARY, _as_pair, text)
+
+
+def _as_pair(found: re.Match[str]) -> str:
     high, low = divmod(ord(found[0]) - 0x10000, 0x400)
     return chr(0xD800 + high) + chr(0xDC00 + low)
 

@@ -130,7 +130,7 @@ def extract_all(text: Sql, pattern: Sql, index: Sql) -> Sql:
     return _lower(_extract_all, in_duckdb, text, pattern, index)
 
 
-@scalar("regexp_count", takes=(STRING, STRING), folds=(1,), returns=INT, strict=True)
+@scalar("regexp_count", takes=(STRING, STRING), folds=(1,), returns=INT, strict=True, folds_late=True)
 def count_matches(text: Sql, pattern: Sql) -> Sql:
     """How many times a regular expression matches.
 
@@ -140,7 +140,9 @@ def count_matches(text: Sql, pattern: Sql) -> Sql:
     return sql("CAST(len({found}) AS INTEGER)", found=extract_all(text, pattern, _WHOLE_MATCH))
 
 
-@scalar("regexp_substr", takes=(STRING, STRING), folds=(1,), returns=STRING, nullable=always, strict=True)
+@scalar(
+    "regexp_substr", takes=(STRING, STRING), folds=(1,), returns=STRING, nullable=always, strict=True, folds_late=True
+)
 def first_match(text: Sql, pattern: Sql) -> Sql:
     """The first match, or NULL if there is none or it is empty.
 

@@ -171,7 +171,7 @@ def translate(text: Sql, old: Sql, new: Sql) -> Sql:
     return apply("translate", text, old, new)
 
 
-@scalar("split_part", takes=(STRING, STRING, INT), returns=STRING, nullable=always, strict=True)
+@scalar("split_part", takes=(STRING, STRING, INT), returns=STRING, nullable=always, strict=True, folds_late=True)
 def split_part(text: Sql, delimiter: Sql, number: Sql) -> Sql:
     """One field of a delimited string, or an empty string. A negative number counts from the end.
 

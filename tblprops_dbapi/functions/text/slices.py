@@ -83,7 +83,7 @@ def _substring_of_bytes(data: bytes, start: int, count: int) -> bytes:
     return data[max(offset, 0) : max(offset + count, 0)]
 
 
-@scalar("left", takes=(TEXT_OR_BYTES, INT), returns=first_argument_type, strict=True)
+@scalar("left", takes=(TEXT_OR_BYTES, INT), returns=first_argument_type, strict=True, folds_late=True)
 def left(value: Sql, count: Sql) -> Sql:
     """The first characters of a string, or the first bytes of a binary.
 
@@ -93,7 +93,7 @@ def left(value: Sql, count: Sql) -> Sql:
     return substring(value, _ONE, count)
 
 
-@scalar("right", takes=(STRING, INT), returns=STRING, nullable=always, strict=True)
+@scalar("right", takes=(STRING, INT), returns=STRING, nullable=always, strict=True, folds_late=True)
 def right(text: Sql, count: Sql) -> Sql:
     """The last characters of a string.
 
@@ -193,7 +193,7 @@ def trim_right(first: Sql, second: Sql | None = None) -> Sql:
     return _trim("rtrim", second or first, second and first)
 
 
-@scalar("btrim", takes=(STRING, STRING), optional=1, returns=STRING, strict=True)
+@scalar("btrim", takes=(STRING, STRING), optional=1, returns=STRING, strict=True, folds_late=True)
 def trim_both(text: Sql, characters: Sql | None = None) -> Sql:
     """A string without the spaces, or the characters of the second argument, at both ends.
 

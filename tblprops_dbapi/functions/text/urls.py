@@ -89,8 +89,10 @@ def _group_or_null(text: Sql, pattern: str) -> Sql:
 
 
 def _declare_parser(name: str, **declaration: Unpack[Declaration]) -> Callable[[F], F]:
-    declaration |= {"takes": (TEXT, TEXT, TEXT), "optional": 1, "returns": STRING, "nullable": always, "strict": True}
-    return scalar(name, **declaration)
+    shared = Declaration(
+        takes=(TEXT, TEXT, TEXT), optional=1, returns=STRING, nullable=always, strict=True, folds_late=True
+    )
+    return scalar(name, **(shared | declaration))
 
 
 def _value_in_query(query: Sql, part: Sql, key: Sql) -> Sql:
@@ -139,7 +141,7 @@ def try_parse_url(call: Call, *arguments: Sql) -> Sql:
     return parse_url(call, *arguments)
 
 
-@scalar("url_encode", takes=(STRING,), returns=STRING, nullable=always, strict=True)
+@scalar("url_encode", takes=(STRING,), returns=STRING, nullable=always, strict=True, folds_late=True)
 def url_encode(text: Sql) -> Sql:
     """A string as an HTML form would send it.
 
@@ -179,7 +181,7 @@ def _decode(text: Sql, failure: Sql) -> Sql:
     return computed_once(text, decoded)
 
 
-@scalar("url_decode", takes=(STRING,), returns=STRING, nullable=always, strict=True)
+@scalar("url_decode", takes=(STRING,), returns=STRING, nullable=always, strict=True, folds_late=True)
 def url_decode(text: Sql) -> Sql:
     """The string that an HTML form sent.
 
@@ -189,7 +191,7 @@ def url_decode(text: Sql) -> Sql:
     return _decode(text, fail("CANNOT_DECODE_URL", "In an encoded URL, two hexadecimal digits must follow each %."))
 
 
-@scalar("try_url_decode", takes=(STRING,), returns=STRING, nullable=always, strict=True)
+@scalar("try_url_decode", takes=(STRING,), returns=STRING, nullable=always, strict=True, folds_late=True)
 def try_url_decode(text: Sql) -> Sql:
     """As url_decode, with NULL for a malformed string.
 

@@ -15,6 +15,7 @@ from tblprops_dbapi.functions.signatures import always
 from tblprops_dbapi.functions.text import ascii_kernels
 from tblprops_dbapi.functions.text.arguments import TEXT, is_ascii
 from tblprops_dbapi.functions.text.buffers import Values, as_strings, bytes_of
+from tblprops_dbapi.functions.text.matching import as_units
 from tblprops_dbapi.plan.expressions import literal
 
 # 0 parts two like sounds, as anything but a letter does, and 7 (H and W) does not.
@@ -112,6 +113,7 @@ def levenshtein(left: Sql, right: Sql, most: Sql | None = None) -> Sql:
 def _jaro_winkler(left: str, right: str) -> float:
     if left == right:
         return 1.0
+    left, right = as_units(left), as_units(right)
     shorter, longer = (right, left) if len(left) > len(right) else (left, right)
     reach = max(len(longer) // 2 - 1, 0)
     partners: dict[int, str] = {}
@@ -132,7 +134,9 @@ def _jaro_winkler(left: str, right: str) -> float:
     return jaro + 0.1 * prefix * (1 - jaro)
 
 
-@scalar("jaro_winkler_similarity", takes=(STRING, STRING), returns=DOUBLE, nullable=always, strict=True)
+@scalar(
+    "jaro_winkler_similarity", takes=(STRING, STRING), returns=DOUBLE, nullable=always, strict=True, folds_late=True
+)
 def jaro_winkler_similarity(left: Sql, right: Sql) -> Sql:
     """How alike two strings are, from 0 to 1.
 
@@ -156,7 +160,7 @@ def _passes_luhn(digits: str) -> bool:
     return (sum(map(int, digits[::-2])) + sum(doubled)) % 10 == 0
 
 
-@scalar("luhn_check", takes=(STRING,), returns=BOOLEAN, nullable=always, strict=True)
+@scalar("luhn_check", takes=(STRING,), returns=BOOLEAN, nullable=always, strict=True, folds_late=True)
 def luhn_check(digits: Sql) -> Sql:
     """Whether a string of digits ends in its Luhn check digit.
 

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
 from tblprops_dbapi import errors
-from tblprops_dbapi.plan.expressions import Expression, conjuncts
+from tblprops_dbapi.plan.expressions import Expression
 from tblprops_dbapi.plan.nodes import Filter, Plan
 from tblprops_dbapi.plan.optimizer.terms import Term
+from tblprops_dbapi.plan.walks import conjuncts
 
 Build: TypeAlias = Callable[..., Expression]
 

@@ -35,7 +35,7 @@ def inline_ctes(plan: Plan, context: Context) -> Plan:
             return rebuilt(node, [inline(child) for child in node.children])
         kept = []
         for definition in node.definitions:
-            if reads[definition.id] == 1 and _can_move(definition):
+            if reads[definition.id] == 1 and can_move(definition):
                 inlined[definition.id] = inline(definition.child)
             elif reads[definition.id]:
                 kept.append(inline(definition))
@@ -81,7 +81,7 @@ def _count_reads(plan: Plan, reads: Counter[int]) -> None:
             _count_reads(child, reads)
 
 
-def _can_move(definition: CteDefinition) -> bool:
+def can_move(definition: CteDefinition) -> bool:
     """The reference may be in a subquery, which runs many times and has outer values of its own."""
     if definition.level_limit is not None or not definition.is_deterministic:
         return False

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from tblprops_dbapi.plan.expressions import Expression, conjuncts
+from tblprops_dbapi.plan.expressions import Expression
 from tblprops_dbapi.plan.nodes import Filter, Join, Plan
 from tblprops_dbapi.plan.optimizer.context import Context
 from tblprops_dbapi.plan.optimizer.terms import Term, operator_of
+from tblprops_dbapi.plan.walks import conjuncts
 from tblprops_dbapi.records import replace
 
 

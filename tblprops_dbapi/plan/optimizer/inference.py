@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeAlias
 
 from tblprops_dbapi.plan import nodes
-from tblprops_dbapi.plan.expressions import Alias, Column, Named, is_constant
+from tblprops_dbapi.plan.expressions import Alias, Column, Named
 from tblprops_dbapi.plan.nodes import Filter, Join, Plan
 from tblprops_dbapi.plan.optimizer.context import Context
 from tblprops_dbapi.plan.optimizer.pushdown import ON_FILTERS_LEFT, ON_FILTERS_RIGHT
@@ -20,6 +20,7 @@ from tblprops_dbapi.plan.optimizer.terms import (
     substitute,
 )
 from tblprops_dbapi.plan.optimizer.traversal import rebuilt
+from tblprops_dbapi.plan.walks import is_constant
 
 # A test of one column against constants: the operator, then the operands with None for the column. It cannot raise.
 Test: TypeAlias = tuple[object, ...]

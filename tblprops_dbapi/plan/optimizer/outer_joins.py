@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from tblprops_dbapi.plan.expressions import Column, Expression, Literal, conjuncts, rewrite
+from tblprops_dbapi.plan.expressions import Column, Expression, Literal
 from tblprops_dbapi.plan.naming import column_text
 from tblprops_dbapi.plan.nodes import Filter, Join, Plan, SubqueryAlias, walk_plan
 from tblprops_dbapi.plan.optimizer.context import Context
 from tblprops_dbapi.plan.optimizer.terms import Term, non_null_columns, operator_of, output_ids, rejected_nulls
+from tblprops_dbapi.plan.walks import conjuncts, rewrite
 from tblprops_dbapi.quoting import quote_string
 from tblprops_dbapi.records import replace
 

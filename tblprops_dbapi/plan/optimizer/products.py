@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from tblprops_dbapi import errors
-from tblprops_dbapi.plan.expressions import Column, Expression, Literal, conjuncts
+from tblprops_dbapi.plan.expressions import Column, Expression, Literal
 from tblprops_dbapi.plan.nodes import Join, Plan, Project
 from tblprops_dbapi.plan.optimizer.terms import column_uses, output_ids
+from tblprops_dbapi.plan.walks import conjuncts
 
 _INNER_KINDS = ("INNER", "CROSS")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from tblprops_dbapi.plan import nodes
-from tblprops_dbapi.plan.expressions import Column, Expression, WindowCall, column_of, is_deterministic
+from tblprops_dbapi.plan.expressions import Column, Expression, WindowCall, column_of
 from tblprops_dbapi.plan.nodes import Filter, Join, Plan
 from tblprops_dbapi.plan.optimizer.context import Context
 from tblprops_dbapi.plan.optimizer.terms import (
@@ -16,6 +16,7 @@ from tblprops_dbapi.plan.optimizer.terms import (
     output_ids,
     substitute,
 )
+from tblprops_dbapi.plan.walks import is_deterministic
 
 # The kinds of join for which a term of WHERE, or of ON, that reads one side alone can filter that side first.
 _WHERE_FILTERS_LEFT = frozenset({"INNER", "CROSS", "LEFT", "SEMI", "ANTI"})

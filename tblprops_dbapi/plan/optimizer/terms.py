@@ -16,11 +16,9 @@ from tblprops_dbapi.plan.expressions import (
     Named,
     OuterValue,
     Subquery,
-    is_constant,
-    parts_of,
-    rewrite,
 )
 from tblprops_dbapi.plan.nodes import Plan
+from tblprops_dbapi.plan.walks import is_constant, parts_of, rewrite
 
 T = TypeVar("T")
 
@@ -91,7 +89,7 @@ def can_raise(expression: Expression) -> bool:
     """False only for comparisons of columns and constants. A constant that raises does so wherever it stands."""
     if operator_of(expression) in _NEVER_RAISE:
         return any(map(can_raise, expression.children))
-    return not (isinstance(expression, Column) or is_constant(expression))
+    return not (isinstance(expression, Column | Literal) or is_constant(expression))
 
 
 def rejected_nulls(condition: Expression, group: Callable[[Column], T], outcome: bool = True) -> set[T]:

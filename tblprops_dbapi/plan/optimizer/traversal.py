@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from operator import is_
 from typing import TypeAlias
 
-from tblprops_dbapi.plan.expressions import Expression, Subquery, rewrite
+from tblprops_dbapi.plan.expressions import Expression, Subquery
 from tblprops_dbapi.plan.nodes import Plan
 from tblprops_dbapi.plan.optimizer.context import Context
+from tblprops_dbapi.plan.walks import rewrite
 from tblprops_dbapi.records import replace
 
 Rule: TypeAlias = Callable[[Plan, Context], Plan]

@@ -116,7 +116,7 @@ def _inner_decoder(data_type: DataType, zone: tzinfo) -> Decoder:
             decode_key, decode_value = _inner_decoder(key, zone), _inner_decoder(value, zone)
             return _or_none(
                 lambda pairs: map_from(
-                    key, (decode_key(pair["0"]) for pair in pairs), (decode_value(pair.get("1")) for pair in pairs)
+                    key, [decode_key(pair["0"]) for pair in pairs], (decode_value(pair.get("1")) for pair in pairs)
                 )
             )
         case StructType(fields):

@@ -1,42 +1,14 @@
-"""Reading what DESCRIBE prints. Its rows are the one form that every Spark version and catalog has."""
+"""Types as DESCRIBE gives them, in text and in JSON."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import ArrayType, DataType, Field, MapType, StructType
 from tblprops_dbapi.sql.parser.datatypes import parse_type_text
-
-_COLUMN_HEADINGS = ("# col_name", "data_type")
-
-
-class Description(NamedTuple):
-    """`columns` has each column's name, type text and comment, and `facts` such labels as `Provider`."""
-
-    columns: list[Sequence[Any]]
-    partitioning: list[str]
-    defaults: dict[str, str]
-    facts: dict[str, str]
-
-
-def read_description(rows: Iterable[Sequence[Any]]) -> Description:
-    """The rows of DESCRIBE EXTENDED. A column may be named like a heading, but only a column has a type."""
-    section: list[Sequence[Any]] = []
-    sections = {"columns": section}
-    for label, value, remark in rows:
-        if not value and label.startswith("# "):
-            section = sections[label] = []
-        elif label and (label, value) != _COLUMN_HEADINGS:
-            section.append((label, value, remark))
-    return Description(
-        sections["columns"],
-        [name for name, _, _ in sections.get("# Partition Information", ())],
-        {name: default for name, _, default in sections.get("# Column Default Values", ())},
-        {label: value for label, value, _ in sections.get("# Detailed Table Information", ())},
-    )
 
 
 @lru_cache(maxsize=1024)
