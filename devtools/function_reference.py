@@ -1,17 +1,14 @@
-"""Writes docs/functions.md from the functions' declarations: `python -m devtools.function_reference`."""
+"""The text of docs/functions.md, from the functions' declarations."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from textwrap import fill
 
 from devtools.python_use import calling_python
 from tblprops_dbapi.functions.reference import SYNTAX, listed_names, summary
 from tblprops_dbapi.functions.registry import Function, declared_functions, examples, spark_function_names
 from tblprops_dbapi.plan.expressions import Kind
-
-PAGE = Path(__file__).parent.parent / "docs" / "functions.md"
 
 _KINDS = {Kind.AGGREGATE: "Aggregates", Kind.WINDOW: "Window functions", Kind.GENERATOR: "Generators"}
 # A scalar function's family, by its module or package. The first that fits is taken.
@@ -32,7 +29,7 @@ _INTRODUCTION = """\
 # Functions
 
 The built-in functions, each with an example that runs as a test. `SHOW FUNCTIONS` lists them and
-`DESCRIBE FUNCTION EXTENDED name` describes one. `python -m devtools.function_reference` writes this page.
+`DESCRIBE FUNCTION EXTENDED name` describes one. `python -m devtools.generate` writes this page.
 
 Most functions run as DuckDB's own operations, and some of those hand unusual values to Python, which is slower.
 **Python** marks a function whose example calls Python. `python -m benchmarks functions --details` times each function,
@@ -109,7 +106,3 @@ def page() -> str:
     refused = _names(sorted(spark_function_names() - listed_names()))
     sections += "## Not supported", "These functions of Spark raise `NotSupportedError`.", fill(refused, 120)
     return "\n\n".join(sections) + "\n"
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8", newline="\n")

@@ -73,10 +73,7 @@ def test_an_upgrade_keeps_odd_properties_and_their_history(catalog_path):
             assert connection.check() == []
 
 
-def test_new_catalogs_get_the_schema_that_the_migrations_build():
-    # sqlite-utils 3 quotes names with brackets.
-    built = migrations.schema_script().translate(str.maketrans("[]", '""'))
-    assert Path(file.__file__).with_name("schema.sql").read_text().split() == built.split()
+def test_each_format_has_a_migration():
     assert len(migrations.MIGRATIONS) == file.FORMAT_VERSION
 
 

@@ -1,12 +1,6 @@
 import pytest
 
 import tblprops_dbapi
-from devtools import function_reference
-
-
-def test_the_reference_page_is_current():
-    written = function_reference.PAGE.read_text(encoding="utf-8")
-    assert written == function_reference.page(), "Run: python -m devtools.function_reference"
 
 
 def test_every_listed_function_can_be_described(cursor):

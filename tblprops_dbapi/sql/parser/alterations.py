@@ -8,6 +8,7 @@ from tblprops_dbapi.sql.ast.tables import ColumnDefinition
 from tblprops_dbapi.sql.parser.clauses import parse_comment, parse_is_comment, skip_statement
 from tblprops_dbapi.sql.parser.datatypes import parse_data_type
 from tblprops_dbapi.sql.parser.names import parse_identifier, parse_name, parse_string
+from tblprops_dbapi.sql.parser.openings import TABLE, opens
 from tblprops_dbapi.sql.parser.properties import parse_properties
 from tblprops_dbapi.sql.parser.tables import parse_column_rest, parse_default, parse_serde_properties
 from tblprops_dbapi.sql.tokens import Tokens
@@ -15,6 +16,7 @@ from tblprops_dbapi.sql.tokens import Tokens
 _COLUMN_ACTIONS = ("TYPE", "COMMENT", "FIRST", "AFTER", "SET", "DROP")
 
 
+@opens("ADD COLUMN|COLUMNS", after=TABLE)
 def parse_add_columns(tokens: Tokens, table: Name) -> Statement:
     """ADD (COLUMN | COLUMNS) (columns | '(' columns ')')"""
     tokens.expect("ADD")
@@ -38,6 +40,7 @@ def _accept_position(tokens: Tokens) -> Name | None:
     return () if tokens.accept("FIRST") else None
 
 
+@opens("ALTER|CHANGE", after=TABLE)
 def parse_alter_column(tokens: Tokens, table: Name) -> Statement:
     """(ALTER | CHANGE) [COLUMN] name action | CHANGE [COLUMN] name new_name type [COMMENT string] [position]"""
     is_change = tokens.expect_any("ALTER", "CHANGE") == "CHANGE"
@@ -83,6 +86,7 @@ def _parse_column_action(tokens: Tokens, table: Name, column: Name) -> Statement
     return ast.RefusedOperation(table, "changing whether a column can be NULL", (column,))
 
 
+@opens("RENAME COLUMN", after=TABLE)
 def parse_rename_column(tokens: Tokens, table: Name) -> Statement:
     """RENAME COLUMN name TO new_name"""
     tokens.expect("RENAME", "COLUMN")
@@ -92,6 +96,7 @@ def parse_rename_column(tokens: Tokens, table: Name) -> Statement:
     return ast.RefusedOperation(table, "RENAME COLUMN", (column,))
 
 
+@opens("DROP COLUMN|COLUMNS", after=TABLE)
 def parse_drop_columns(tokens: Tokens, table: Name) -> Statement:
     """DROP (COLUMN | COLUMNS) [IF EXISTS] (names | '(' names ')')"""
     tokens.expect("DROP")
@@ -101,11 +106,13 @@ def parse_drop_columns(tokens: Tokens, table: Name) -> Statement:
     return ast.RefusedOperation(table, "DROP COLUMN", () if if_exists else columns)
 
 
+@opens("REPLACE COLUMNS", "ADD|DROP CONSTRAINT|PRIMARY|FOREIGN|UNIQUE|CHECK", after=TABLE)
 def parse_refused_alteration(tokens: Tokens, table: Name) -> Statement:
     """REPLACE COLUMNS ... | (ADD | DROP) constraint"""
     return _refused(tokens, table, "REPLACE COLUMNS" if tokens.at("REPLACE") else "constraints")
 
 
+@opens("UPDATE|DELETE|MERGE")
 def parse_row_change(tokens: Tokens) -> Statement:
     """(UPDATE | DELETE FROM | MERGE [WITH SCHEMA EVOLUTION] INTO) name ..."""
     operation = tokens.expect_any("UPDATE", "DELETE", "MERGE")
@@ -120,6 +127,7 @@ def _refused(tokens: Tokens, table: Name, operation: str, *columns: Name) -> Sta
     return ast.RefusedOperation(table, operation, columns)
 
 
+@opens("SET SERDE|SERDEPROPERTIES", after=TABLE)
 def parse_set_serde(tokens: Tokens, table: Name) -> Statement:
     """SET SERDE string [WITH SERDEPROPERTIES properties] | SET SERDEPROPERTIES properties"""
     if tokens.accept("SET", "SERDEPROPERTIES"):
@@ -128,18 +136,21 @@ def parse_set_serde(tokens: Tokens, table: Name) -> Statement:
     return ast.SetSerde(table, parse_string(tokens), parse_serde_properties(tokens))
 
 
+@opens("SET LOCATION", after=TABLE)
 def parse_set_location(tokens: Tokens, table: Name) -> Statement:
     """SET LOCATION string"""
     tokens.expect("SET", "LOCATION")
     return ast.SetTableLocation(table, parse_string(tokens))
 
 
+@opens("CLUSTER", after=TABLE)
 def parse_cluster_by(tokens: Tokens, table: Name) -> Statement:
     """CLUSTER BY ('(' names ')' | NONE)"""
     tokens.expect("CLUSTER", "BY")
     return ast.ClusterTable(table, () if tokens.accept("NONE") else tokens.parenthesized_list(parse_name))
 
 
+@opens("COMMENT ON")
 def parse_comment_on_table(tokens: Tokens) -> Statement:
     """COMMENT ON TABLE name IS comment | COMMENT ON COLUMN table '.' column IS comment"""
     tokens.expect("COMMENT", "ON")

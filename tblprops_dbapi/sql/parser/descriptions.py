@@ -6,9 +6,11 @@ from tblprops_dbapi.sql.ast import Statement
 from tblprops_dbapi.sql.ast import descriptions as ast
 from tblprops_dbapi.sql.lexer import END
 from tblprops_dbapi.sql.parser.names import at_identifier, parse_name
+from tblprops_dbapi.sql.parser.openings import opens
 from tblprops_dbapi.sql.tokens import Tokens
 
 
+@opens("DESC|DESCRIBE")
 def parse_describe(tokens: Tokens) -> Statement:
     """DESCRIBE [QUERY] query | DESCRIBE [TABLE] [EXTENDED | FORMATTED] name [partition] [column] [AS JSON]"""
     tokens.expect_any("DESCRIBE", "DESC")
@@ -43,6 +45,7 @@ def _accept_keyword(tokens: Tokens, *words: str) -> bool:
     return at_identifier(tokens, 1) and tokens.accept_any(*words) is not None
 
 
+@opens("SHOW CREATE")
 def parse_show_create_table(tokens: Tokens) -> ast.ShowCreateTable:
     """SHOW CREATE TABLE name [AS SERDE]"""
     tokens.expect("SHOW", "CREATE", "TABLE")

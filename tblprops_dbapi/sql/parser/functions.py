@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from tblprops_dbapi.sql.ast import functions as ast
 from tblprops_dbapi.sql.parser.names import at_string, parse_name, parse_string
+from tblprops_dbapi.sql.parser.openings import opens
 from tblprops_dbapi.sql.tokens import Tokens
 
 _OPERATORS = (
@@ -31,6 +32,7 @@ _OPERATORS = (
 _SHIFTS = ("<<", ">>", ">>>")
 
 
+@opens("SHOW FUNCTIONS", "SHOW USER|SYSTEM|ALL FUNCTIONS")
 def parse_show_functions(tokens: Tokens) -> ast.ShowFunctions:
     """SHOW [USER | SYSTEM | ALL] FUNCTIONS [(FROM | IN) schema] [[LIKE] (pattern | name)]"""
     tokens.expect("SHOW")
@@ -47,6 +49,7 @@ def parse_show_functions(tokens: Tokens) -> ast.ShowFunctions:
     return ast.ShowFunctions(scope, tuple(qualifier) or None, name)
 
 
+@opens("DESC|DESCRIBE FUNCTION")
 def parse_describe_function(tokens: Tokens) -> ast.DescribeFunction:
     """(DESC | DESCRIBE) FUNCTION [EXTENDED] (name | string | operator)"""
     tokens.expect_any("DESC", "DESCRIBE")

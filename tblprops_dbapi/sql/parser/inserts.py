@@ -19,6 +19,7 @@ from tblprops_dbapi.sql.parser.names import (
     parse_name,
     parse_string,
 )
+from tblprops_dbapi.sql.parser.openings import opens
 from tblprops_dbapi.sql.parser.properties import parse_properties
 from tblprops_dbapi.sql.tokens import Tokens
 
@@ -26,6 +27,7 @@ from tblprops_dbapi.sql.tokens import Tokens
 _Target = Callable[..., Insert | InsertDirectory]
 
 
+@opens("SELECT|WITH|FROM|(|VALUES|TABLE|INSERT|MAP|REDUCE")
 def parse_query_or_insert(tokens: Tokens) -> Query | Insert | InsertDirectory | MultiInsert:
     """[WITH ...] (query | INSERT ... query | FROM ... (INSERT ... select)+)"""
     if not tokens.at("WITH"):

@@ -5,9 +5,11 @@ from __future__ import annotations
 from tblprops_dbapi.sql.ast import listings as ast
 from tblprops_dbapi.sql.parser.clauses import parse_pattern, parse_scope
 from tblprops_dbapi.sql.parser.names import parse_name, parse_string
+from tblprops_dbapi.sql.parser.openings import opens
 from tblprops_dbapi.sql.tokens import Tokens
 
 
+@opens("SHOW TABLES|VIEWS")
 def parse_show_tables(tokens: Tokens) -> ast.ShowTables:
     """SHOW (TABLES | VIEWS) [(FROM | IN) schema] [[LIKE] string], and after TABLES [AS JSON]"""
     tokens.expect("SHOW")
@@ -16,6 +18,7 @@ def parse_show_tables(tokens: Tokens) -> ast.ShowTables:
     return ast.ShowTables(kind, schema, pattern, as_json=kind == "TABLES" and tokens.accept("AS", "JSON"))
 
 
+@opens("SHOW TABLE")
 def parse_show_table_extended(tokens: Tokens) -> ast.ShowTables:
     """SHOW TABLE EXTENDED [(FROM | IN) schema] LIKE string [partition | AS JSON]"""
     tokens.expect("SHOW", "TABLE", "EXTENDED")
@@ -29,6 +32,7 @@ def parse_show_table_extended(tokens: Tokens) -> ast.ShowTables:
     return ast.ShowTables("EXTENDED", schema, pattern, parse_constant_partition(tokens))
 
 
+@opens("SHOW COLUMNS")
 def parse_show_columns(tokens: Tokens) -> ast.ShowColumns:
     """SHOW COLUMNS (FROM | IN) table [(FROM | IN) schema]"""
     tokens.expect("SHOW", "COLUMNS")

@@ -9,6 +9,7 @@ from tblprops_dbapi.sql.ast.statistics import AnalyzeTable, AnalyzeTables
 from tblprops_dbapi.sql.ast.writes import PartitionSpec
 from tblprops_dbapi.sql.parser.inserts import parse_partition_spec
 from tblprops_dbapi.sql.parser.names import at_identifier, at_string, parse_identifier, parse_name, parse_string
+from tblprops_dbapi.sql.parser.openings import TABLE, opens
 from tblprops_dbapi.sql.tokens import Tokens
 
 
@@ -26,6 +27,7 @@ def _parse_optional_partition(tokens: Tokens) -> PartitionSpec:
     return parse_constant_partition(tokens) if tokens.at("PARTITION") else ()
 
 
+@opens("SHOW PARTITIONS")
 def parse_show_partitions(tokens: Tokens) -> ast.ShowPartitions:
     """SHOW PARTITIONS table [partition]"""
     tokens.expect("SHOW", "PARTITIONS")
@@ -35,25 +37,28 @@ def parse_show_partitions(tokens: Tokens) -> ast.ShowPartitions:
     return statement
 
 
-def parse_partition_change(tokens: Tokens, table: Name) -> Statement | None:
-    """What follows ALTER TABLE name, if it is about partitions. Otherwise no token is taken."""
-    if tokens.at("ADD", "PARTITION") or tokens.at("ADD", "IF"):
-        return _parse_add(tokens, table)
-    if tokens.at("DROP", "PARTITION") or tokens.at("DROP", "IF"):
-        return _parse_drop(tokens, table)
-    if tokens.accept("RECOVER", "PARTITIONS"):
-        return ast.RepairTable(table)
-    start = tokens.position
-    partition = _parse_optional_partition(tokens)
-    if partition and tokens.accept("RENAME", "TO"):
+@opens("PARTITION", after=TABLE)
+def parse_partition_change(tokens: Tokens, table: Name) -> Statement:
+    """partition (RENAME TO partition | SET LOCATION path)"""
+    partition = parse_constant_partition(tokens)
+    if tokens.accept("RENAME", "TO"):
         return ast.RenamePartition(table, partition, parse_constant_partition(tokens))
-    if partition and tokens.accept("SET", "LOCATION"):
+    if tokens.accept("SET", "LOCATION"):
         return ast.SetPartitionLocation(table, partition, parse_string(tokens))
-    tokens.position = start
-    return None
+    if tokens.at("SET"):
+        raise errors.not_supported("Setting the serde or format of one partition")
+    raise tokens.unexpected("RENAME TO or SET LOCATION")
 
 
-def _parse_add(tokens: Tokens, table: Name) -> ast.AddPartitions:
+@opens("RECOVER", after=TABLE)
+def parse_recover_partitions(tokens: Tokens, table: Name) -> ast.RepairTable:
+    """RECOVER PARTITIONS"""
+    tokens.expect("RECOVER", "PARTITIONS")
+    return ast.RepairTable(table)
+
+
+@opens("ADD PARTITION|IF", after=TABLE)
+def parse_add_partitions(tokens: Tokens, table: Name) -> ast.AddPartitions:
     """ADD [IF NOT EXISTS] (partition [LOCATION path])+"""
     tokens.expect("ADD")
     if_not_exists = tokens.accept("IF", "NOT", "EXISTS")
@@ -65,7 +70,8 @@ def _parse_add(tokens: Tokens, table: Name) -> ast.AddPartitions:
     return ast.AddPartitions(table, tuple(partitions), if_not_exists)
 
 
-def _parse_drop(tokens: Tokens, table: Name) -> ast.DropPartitions:
+@opens("DROP PARTITION|IF", after=TABLE)
+def parse_drop_partitions(tokens: Tokens, table: Name) -> ast.DropPartitions:
     """DROP [IF EXISTS] partition (',' partition)* [PURGE]"""
     tokens.expect("DROP")
     if_exists = tokens.accept("IF", "EXISTS")
@@ -75,6 +81,7 @@ def _parse_drop(tokens: Tokens, table: Name) -> ast.DropPartitions:
     return ast.DropPartitions(table, partitions, if_exists)
 
 
+@opens("MSCK|REPAIR")
 def parse_repair(tokens: Tokens) -> ast.RepairTable:
     """[MSCK] REPAIR TABLE table [(ADD | DROP | SYNC) PARTITIONS]"""
     tokens.accept("MSCK")
@@ -85,12 +92,14 @@ def parse_repair(tokens: Tokens) -> ast.RepairTable:
     return ast.RepairTable(table, add=action != "DROP", drop=action in ("DROP", "SYNC"))
 
 
+@opens("TRUNCATE")
 def parse_truncate(tokens: Tokens) -> ast.Truncate:
     """TRUNCATE TABLE table [partition]"""
     tokens.expect("TRUNCATE", "TABLE")
     return ast.Truncate(parse_name(tokens), _parse_optional_partition(tokens))
 
 
+@opens("LOAD")
 def parse_load_data(tokens: Tokens) -> ast.LoadData:
     """LOAD DATA [LOCAL] INPATH path [OVERWRITE] INTO TABLE table [partition]"""
     tokens.expect("LOAD", "DATA")
@@ -102,13 +111,12 @@ def parse_load_data(tokens: Tokens) -> ast.LoadData:
     return ast.LoadData(path, local, overwrite, parse_name(tokens), _parse_optional_partition(tokens))
 
 
+@opens("REFRESH")
 def parse_refresh(tokens: Tokens) -> ast.Refresh:
     """REFRESH (TABLE table | path)"""
     tokens.expect("REFRESH")
     if tokens.accept("TABLE"):
         return ast.Refresh(parse_name(tokens))
-    if tokens.at("FUNCTION"):
-        raise errors.not_supported("REFRESH FUNCTION")
     start = tokens.position
     if at_string(tokens):
         is_path = bool(parse_string(tokens))
@@ -121,6 +129,7 @@ def parse_refresh(tokens: Tokens) -> ast.Refresh:
     return ast.Refresh(None)
 
 
+@opens("ANALYZE")
 def parse_analyze(tokens: Tokens) -> AnalyzeTable | AnalyzeTables:
     """ANALYZE TABLES [(FROM | IN) schema] COMPUTE STATISTICS [NOSCAN]
     | ANALYZE TABLE table [partition] COMPUTE STATISTICS [NOSCAN | FOR COLUMNS names | FOR ALL COLUMNS]

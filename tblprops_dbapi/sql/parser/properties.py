@@ -11,11 +11,13 @@ from tblprops_dbapi.sql.ast import Name
 from tblprops_dbapi.sql.ast import properties as ast
 from tblprops_dbapi.sql.lexer import NUMBER, STRING, string_value
 from tblprops_dbapi.sql.parser.names import at_string, parse_name, parse_single_string, parse_string
+from tblprops_dbapi.sql.parser.openings import TABLE_OR_VIEW, opens
 from tblprops_dbapi.sql.tokens import Tokens
 
 T = TypeVar("T")
 
 
+@opens("SHOW TBLPROPERTIES")
 def parse_show_table_properties(tokens: Tokens) -> ast.ShowTableProperties:
     """SHOW TBLPROPERTIES table [ '(' key ')' ]"""
     tokens.expect("SHOW", "TBLPROPERTIES")
@@ -23,12 +25,14 @@ def parse_show_table_properties(tokens: Tokens) -> ast.ShowTableProperties:
     return ast.ShowTableProperties(table, tokens.parenthesized(parse_key) if tokens.at("(") else None)
 
 
+@opens("SET TBLPROPERTIES", after=TABLE_OR_VIEW)
 def parse_set_properties(tokens: Tokens, table: Name, is_view: bool) -> ast.ChangeTableProperties:
     """SET TBLPROPERTIES properties"""
     tokens.expect("SET", "TBLPROPERTIES")
     return ast.ChangeTableProperties(table, is_view, parse_properties(tokens))
 
 
+@opens("UNSET", after=TABLE_OR_VIEW)
 def parse_unset_properties(tokens: Tokens, table: Name, is_view: bool) -> ast.ChangeTableProperties:
     """UNSET TBLPROPERTIES [IF EXISTS] keys"""
     tokens.expect("UNSET", "TBLPROPERTIES")

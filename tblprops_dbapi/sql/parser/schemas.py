@@ -5,6 +5,7 @@ from __future__ import annotations
 from tblprops_dbapi.sql.ast import schemas as ast
 from tblprops_dbapi.sql.parser.clauses import Clause, parse_clauses, parse_is_comment, parse_pattern, parse_scope
 from tblprops_dbapi.sql.parser.names import at_identifier, parse_name, parse_string
+from tblprops_dbapi.sql.parser.openings import opens
 from tblprops_dbapi.sql.parser.properties import parse_keys, parse_properties
 from tblprops_dbapi.sql.tokens import Tokens
 
@@ -24,6 +25,7 @@ _CLAUSES: dict[str, Clause] = {
 }
 
 
+@opens("CREATE SCHEMA|DATABASE|NAMESPACE")
 def parse_create_schema(tokens: Tokens) -> ast.CreateSchema:
     """CREATE SCHEMA [IF NOT EXISTS] name (COMMENT string | LOCATION string | WITH DBPROPERTIES properties)*"""
     tokens.expect("CREATE")
@@ -37,6 +39,7 @@ def parse_create_schema(tokens: Tokens) -> ast.CreateSchema:
     return ast.CreateSchema(name, if_not_exists, clauses.get("comment"), clauses.get("location"), properties)
 
 
+@opens("ALTER SCHEMA|DATABASE|NAMESPACE")
 def parse_alter_schema(tokens: Tokens) -> ast.AlterSchema:
     """ALTER SCHEMA name (SET LOCATION string | SET DBPROPERTIES properties | UNSET DBPROPERTIES keys)"""
     tokens.expect("ALTER")
@@ -51,6 +54,7 @@ def parse_alter_schema(tokens: Tokens) -> ast.AlterSchema:
     return ast.AlterSchema(name, parse_properties(tokens) if is_set else parse_keys(tokens))
 
 
+@opens("COMMENT ON SCHEMA|DATABASE|NAMESPACE")
 def parse_comment_on_schema(tokens: Tokens) -> ast.AlterSchema:
     """COMMENT ON SCHEMA name IS comment"""
     tokens.expect("COMMENT", "ON")
@@ -58,6 +62,7 @@ def parse_comment_on_schema(tokens: Tokens) -> ast.AlterSchema:
     return ast.AlterSchema(parse_name(tokens), comment=parse_is_comment(tokens) or "")
 
 
+@opens("DROP SCHEMA|DATABASE|NAMESPACE")
 def parse_drop_schema(tokens: Tokens) -> ast.DropSchema:
     """DROP SCHEMA [IF EXISTS] name [RESTRICT | CASCADE]"""
     tokens.expect("DROP")
@@ -66,6 +71,7 @@ def parse_drop_schema(tokens: Tokens) -> ast.DropSchema:
     return ast.DropSchema(parse_name(tokens), if_exists, tokens.accept_any("RESTRICT", "CASCADE") == "CASCADE")
 
 
+@opens("USE")
 def parse_use(tokens: Tokens) -> ast.Use:
     """USE [SCHEMA] name"""
     tokens.expect("USE")
@@ -74,6 +80,7 @@ def parse_use(tokens: Tokens) -> ast.Use:
     return ast.Use(parse_name(tokens))
 
 
+@opens("SET CATALOG")
 def parse_set_catalog(tokens: Tokens) -> ast.SetCatalog:
     """SET CATALOG string"""
     tokens.expect("SET", "CATALOG")
@@ -83,6 +90,7 @@ def parse_set_catalog(tokens: Tokens) -> ast.SetCatalog:
     return ast.SetCatalog(parse_string(tokens))
 
 
+@opens("DESC|DESCRIBE SCHEMA|DATABASE|NAMESPACE")
 def parse_describe_schema(tokens: Tokens) -> ast.DescribeSchema:
     """DESCRIBE SCHEMA [EXTENDED] name"""
     tokens.expect_any("DESCRIBE", "DESC")
@@ -91,6 +99,7 @@ def parse_describe_schema(tokens: Tokens) -> ast.DescribeSchema:
     return ast.DescribeSchema(parse_name(tokens), extended)
 
 
+@opens("SHOW SCHEMAS|DATABASES|NAMESPACES")
 def parse_show_schemas(tokens: Tokens) -> ast.ShowSchemas:
     """SHOW SCHEMAS [(FROM | IN) name] [[LIKE] string]"""
     tokens.expect("SHOW")
@@ -98,12 +107,14 @@ def parse_show_schemas(tokens: Tokens) -> ast.ShowSchemas:
     return ast.ShowSchemas(parse_scope(tokens), parse_pattern(tokens))
 
 
+@opens("SHOW CATALOGS")
 def parse_show_catalogs(tokens: Tokens) -> ast.ShowCatalogs:
     """SHOW CATALOGS [[LIKE] string]"""
     tokens.expect("SHOW", "CATALOGS")
     return ast.ShowCatalogs(parse_pattern(tokens))
 
 
+@opens("SHOW CURRENT")
 def parse_show_current_schema(tokens: Tokens) -> ast.ShowCurrentSchema:
     """SHOW CURRENT SCHEMA"""
     tokens.expect("SHOW", "CURRENT")

@@ -10,6 +10,7 @@ from tblprops_dbapi.sql.ast import Statement
 from tblprops_dbapi.sql.ast import settings as ast
 from tblprops_dbapi.sql.lexer import END
 from tblprops_dbapi.sql.parser.names import at_string, parse_string
+from tblprops_dbapi.sql.parser.openings import opens
 from tblprops_dbapi.sql.tokens import Tokens
 
 _TIME_ZONE = "spark.sql.session.timeZone"
@@ -17,6 +18,7 @@ _QUOTED = r"`((?:[^`]|``)*+)`"
 _ASSIGNMENT = re.compile(rf"(?:{_QUOTED}|([A-Za-z0-9_.:\\]+))\s*+(?:=\s*+(?:{_QUOTED}|([^;]*)))?")
 
 
+@opens("SET", "SET CATALOG|ROLE|VAR|VARIABLE|PATH .|=")
 def parse_set(tokens: Tokens) -> Statement:
     """SET [-v | key ['=' value]]"""
     tokens.expect("SET")
@@ -31,6 +33,7 @@ def parse_set(tokens: Tokens) -> Statement:
     return ast.ShowSettings(key) if value is None else ast.SetSetting(key, value)
 
 
+@opens("RESET")
 def parse_reset(tokens: Tokens) -> Statement:
     """RESET [key]"""
     tokens.expect("RESET")
@@ -57,6 +60,7 @@ def _split(text: str) -> tuple[str | None, str | None]:
     return key or quoted_key.replace("``", "`"), value if quoted_value is None else quoted_value.replace("``", "`")
 
 
+@opens("SET TIME ZONE")
 def parse_set_time_zone(tokens: Tokens) -> Statement:
     """SET TIME ZONE (string | LOCAL | interval)"""
     tokens.expect("SET", "TIME", "ZONE")

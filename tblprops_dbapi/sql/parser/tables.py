@@ -17,6 +17,7 @@ from tblprops_dbapi.sql.parser.clauses import (
 )
 from tblprops_dbapi.sql.parser.datatypes import parse_data_type
 from tblprops_dbapi.sql.parser.names import at_identifier, parse_identifier, parse_integer, parse_name, parse_string
+from tblprops_dbapi.sql.parser.openings import TABLE_OR_VIEW, opens
 from tblprops_dbapi.sql.parser.properties import parse_pairs, parse_properties, parse_value
 from tblprops_dbapi.sql.tokens import Tokens
 
@@ -34,6 +35,7 @@ _DELIMITERS = (
 )
 
 
+@opens("CREATE TABLE|EXTERNAL")
 def parse_create_table(tokens: Tokens) -> Statement:
     """CREATE [EXTERNAL] TABLE [IF NOT EXISTS] name
     (LIKE source clause* | ['(' columns ')'] [USING provider] clause* [[AS] query])
@@ -61,6 +63,7 @@ def parse_create_table(tokens: Tokens) -> Statement:
     return ast.CreateTable(name, if_not_exists, (), clauses, query)
 
 
+@opens("REPLACE TABLE", "CREATE OR REPLACE TABLE")
 def parse_replace_table(tokens: Tokens) -> Statement:
     """[CREATE OR] REPLACE TABLE ..."""
     raise table_operation_refused("REPLACE TABLE; use DROP TABLE and CREATE TABLE")
@@ -272,12 +275,14 @@ _CLAUSES: dict[str, Clause] = {
 }
 
 
+@opens("RENAME TO", after=TABLE_OR_VIEW)
 def parse_rename(tokens: Tokens, name: Name, is_view: bool) -> ast.RenameTable:
     """RENAME TO name"""
     tokens.expect("RENAME", "TO")
     return ast.RenameTable(name, is_view, parse_name(tokens))
 
 
+@opens("DROP TABLE|VIEW")
 def parse_drop_table(tokens: Tokens) -> ast.DropTable:
     """DROP TABLE [IF EXISTS] name [PURGE] | DROP VIEW [IF EXISTS] name"""
     tokens.expect("DROP")

@@ -14,6 +14,7 @@ from tblprops_dbapi.sql.parser.clauses import (
     require_no_markers,
 )
 from tblprops_dbapi.sql.parser.names import at_identifier, parse_identifier, parse_name, parse_string
+from tblprops_dbapi.sql.parser.openings import opens
 from tblprops_dbapi.sql.parser.properties import parse_properties
 from tblprops_dbapi.sql.parser.queries import parse_query
 from tblprops_dbapi.sql.parser.tables import parse_column, parse_provider
@@ -31,6 +32,7 @@ _STORAGE_LEVELS = (
 )
 
 
+@opens("CREATE VIEW|TEMP|TEMPORARY|GLOBAL", "CREATE OR REPLACE VIEW|TEMP|TEMPORARY|GLOBAL")
 def parse_create_view(tokens: Tokens) -> Statement:
     """CREATE [OR REPLACE] [[GLOBAL] TEMPORARY] VIEW [IF NOT EXISTS] name ['(' columns ')'] clause* AS query"""
     tokens.expect("CREATE")
@@ -112,6 +114,7 @@ def parse_alter_view(tokens: Tokens, name: Name) -> Statement:
     return ast.AlterViewQuery(name, _parse_body(tokens))
 
 
+@opens("CACHE")
 def parse_cache(tokens: Tokens) -> Statement:
     """CACHE [LAZY] TABLE name [OPTIONS properties] [[AS] query]"""
     tokens.expect("CACHE")
@@ -129,6 +132,7 @@ def parse_cache(tokens: Tokens) -> Statement:
     return ast.CreateView(name, _parse_body(tokens), "TEMPORARY")
 
 
+@opens("UNCACHE", "CLEAR CACHE")
 def parse_uncache(tokens: Tokens) -> Statement:
     """UNCACHE TABLE [IF EXISTS] name | CLEAR CACHE"""
     if tokens.accept("CLEAR", "CACHE"):
