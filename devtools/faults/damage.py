@@ -1,4 +1,4 @@
-"""Deletes, cuts, swaps and flips bits in data files and catalogs, and sees what the statements then answer."""
+"""Deletes, cuts, swaps and flips bits in data files, catalogs and logs, and sees what the statements then answer."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from devtools.faults.children import context
 from tblprops_dbapi import Connection, Error, OperationalError, connect
 from tblprops_dbapi.catalog.file import PAGE_BYTES
 
@@ -71,7 +72,35 @@ def run(folder: Path, count: int, seed: int) -> Counter[str]:
         outcome = _try_catalog(path, harm, right)
         assert outcome != "wrong", f"A catalog gave a wrong answer after this: {name}."
         tally[f"catalog, {name}: {outcome}"] += 1
+    if os.name == "posix":
+        tally += _try_log(path, count, chance)
     return tally
+
+
+def _try_log(path: Path, count: int, chance: random.Random) -> Counter[str]:
+    """Every byte of a short log belongs to a commit, so no harm to it may pass."""
+    (child := context.Process(target=_commit_and_die, args=(path,))).start()
+    child.join()
+    log, tally = path.with_name(f"{path.name}-wal"), Counter[str]()
+    for name, harm in _harms(log.read_bytes(), count, chance):
+        with _harmed(log, harm):
+            try:
+                connect(path).close()
+            except OperationalError as error:
+                assert log.name in str(error), error
+            else:
+                raise AssertionError(f"A catalog opened after this befell its log: {name}.")
+        tally[f"log, {name}: refused"] += 1
+    with connect(path) as connection:
+        assert connection.table_properties(_PENS[-1])["a"] == "new"
+    return tally
+
+
+def _commit_and_die(path: Path) -> None:
+    connection = connect(path)
+    for pen in _PENS[-5:]:
+        connection.execute(f"ALTER TABLE {pen} SET TBLPROPERTIES (a = 'new')")
+    os._exit(0)
 
 
 def _harms(contents: bytes, count: int, chance: random.Random, *more: tuple[str, Harm]) -> Iterator[tuple[str, Harm]]:

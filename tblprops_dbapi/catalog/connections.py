@@ -20,6 +20,7 @@ class FileConnection(sqlite3.Connection):
         self._identities: dict[str, int | None] = {}
         self._folder = os.path.dirname(path)
         self._intact_folder: tuple[int, int] | None = None
+        self.log_mark: object = None
         self._close_inherited()
         escaped = path.replace(os.sep, "/").replace("%", "%25").replace("?", "%3F").replace("#", "%23")
         uri = f"file://{'' if escaped.startswith('/') else '/'}{escaped}?{query}"
@@ -29,6 +30,7 @@ class FileConnection(sqlite3.Connection):
 
     def close(self) -> None:
         _opened.pop(id(self), None)
+        self.log_mark = None
         super().close()
 
     def watch(self, *paths: str) -> None:

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 from tblprops_dbapi import errors
 from tblprops_dbapi.backend import MEMORY
-from tblprops_dbapi.catalog import checksums
+from tblprops_dbapi.catalog import checksums, log
 from tblprops_dbapi.catalog.connections import FileConnection
 from tblprops_dbapi.filesystem import SoundFiles, create_private
 
@@ -23,7 +23,6 @@ DATA_SUFFIX = ".parquet"
 PAGE_BYTES = 1024
 T = TypeVar("T")
 _LONGEST_WAIT = 0.02
-_LOOKS_FOR_THE_LOG = 20
 # One large transaction would otherwise leave the log at its size until the last connection closes.
 _KEPT_LOG_BYTES = 16 << 20
 _NOT_TEXT = "some text is not UTF-8"
@@ -73,7 +72,7 @@ def open_catalog(path: str, *, read_only: bool, is_protected: bool, timeout: flo
     else:
         _require_file(path, create=not read_only)
         _refuse_foreign_log(path)
-        _refuse_lost_log(path)
+        _refuse_faulty_log(path)
         connection = FileConnection(path, "mode=ro&immutable=1" if is_protected else "mode=rw", timeout)
         try:
             _set_up(connection, path, owner, timeout, can_write=not (read_only or is_protected))
@@ -128,6 +127,7 @@ def _set_up(connection: FileConnection, path: str, owner: str, timeout: float, *
         _verified.add(path, status)
     if can_write:
         _prepare_for_writing(connection, path, owner, timeout, version)
+    connection.log_mark = log.mark_in_use(path)
 
 
 def _prepare_for_writing(connection: FileConnection, path: str, owner: str, timeout: float, version: int) -> None:
@@ -186,15 +186,10 @@ def _refuse_foreign_log(path: str) -> None:
                 raise _foreign(path)
 
 
-def _refuse_lost_log(path: str) -> None:
-    """SQLite makes the log's index after the log and deletes it first. Without the log, it would forget commits."""
-    # Looked at again and again, since other processes may be closing and opening the catalog in between.
-    for _ in range(_LOOKS_FOR_THE_LOG):
-        if not os.path.exists(path + "-shm") or os.path.exists(path + "-wal") or not os.path.getsize(path):
-            return
-        time.sleep(0.001)
-    advice = f"Restore it, or delete {path}-shm to do without them"
-    raise _cannot_open(path, f"its log {path}-wal is missing, and may have held the latest commits. {advice}")
+def _refuse_faulty_log(path: str) -> None:
+    if fault := log.find_fault(path):
+        advice = f"Restore it, or delete {path}-shm to do without them"
+        raise _cannot_open(path, f"its log {path}-wal {fault}, and may have held the latest commits. {advice}")
 
 
 def _foreign(path: str) -> errors.DatabaseError:

@@ -34,18 +34,60 @@ def test_no_commit_is_acknowledged_into_a_deleted_file(stocked, catalog_path, su
     stocked.execute(SET)
 
 
-@pytest.mark.parametrize("read_only", [True, False])
-def test_a_log_that_is_lost_after_a_kill_is_missed(stocked, catalog_path, read_only):
+@pytest.fixture
+def left_log(stocked, catalog_path):
+    """The log of a process that died after a commit."""
     stocked.close()
     output_of(
         python(f"import os; (c := tblprops_dbapi.connect(sys.argv[1])).execute({SET!r}); os._exit(0)", catalog_path)
     )
-    os.rename(log := f"{catalog_path}-wal", away := catalog_path.with_name("away"))
+    return catalog_path.with_name("catalog.db-wal")
+
+
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_log_that_is_lost_after_a_kill_is_missed(left_log, catalog_path, read_only):
+    os.rename(left_log, away := catalog_path.with_name("away"))
     with pytest.raises(OperationalError, match=r"catalog\.db-wal is missing"):
         connect(catalog_path, read_only=read_only)
-    os.rename(away, log)
+    os.rename(away, left_log)
     with connect(catalog_path, read_only=read_only) as connection:
         assert connection.table_properties("t") == {"a": "2"}
+
+
+@posix_only
+@pytest.mark.parametrize("read_only", [True, False])
+def test_a_damaged_log_is_refused_until_its_loss_is_accepted(left_log, catalog_path, read_only):
+    left_log.write_bytes(left_log.read_bytes()[:-1])
+    for _ in range(2):
+        with pytest.raises(OperationalError, match=r"catalog\.db-wal is damaged.*delete \S*catalog\.db-shm"):
+            connect(catalog_path, read_only=read_only)
+    os.remove(f"{catalog_path}-shm")
+    with connect(catalog_path, read_only=read_only) as connection:
+        assert connection.table_properties("t") == {"a": "1"}
+
+
+@posix_only
+def test_a_power_cut_may_leave_the_index_of_an_earlier_log(left_log, catalog_path):
+    earlier = (index := catalog_path.with_name("catalog.db-shm")).read_bytes()
+    connect(catalog_path).close()
+    code = "import os; (c := tblprops_dbapi.connect(sys.argv[1])).execute('DROP TABLE t'); os._exit(0)"
+    output_of(python(code, catalog_path))
+    index.write_bytes(earlier)
+    with connect(catalog_path) as connection:
+        assert connection.execute("SHOW TABLES").fetchall() == []
+
+
+@posix_only
+def test_looking_at_the_log_keeps_the_locks_of_plain_sqlite(left_log, catalog_path):
+    with closing(sqlite3.connect(catalog_path, isolation_level=None)) as raw:
+        raw.execute("BEGIN IMMEDIATE")
+        connect(catalog_path).close()
+        code = f"""
+try:
+    tblprops_dbapi.connect(sys.argv[1], timeout=0).execute({SET!r})
+except tblprops_dbapi.OperationalError as error:
+    print(error.sqlstate)"""
+        assert output_of(python(code, catalog_path)).strip() == "40001"
 
 
 @posix_only
