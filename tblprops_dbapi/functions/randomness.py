@@ -9,45 +9,70 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import chain, count, islice
 from string import ascii_letters, digits
-from typing import Any
+from typing import Any, TypeAlias
 
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import BIGINT, DOUBLE, INT, STRING, VOID, DataType
 from tblprops_dbapi.functions import coercion
 from tblprops_dbapi.functions.binder import Binder, unexpected_input
-from tblprops_dbapi.functions.fragments import Sql, apply, lambda_, sql
+from tblprops_dbapi.functions.fragments import Sql, apply, sql
 from tblprops_dbapi.functions.parameters import out_of_range
 from tblprops_dbapi.functions.python_calls import python_function
 from tblprops_dbapi.functions.registry import Declaration, rewrite, scalar
 from tblprops_dbapi.functions.signatures import ANY, NUMERIC, as_name, never
+from tblprops_dbapi.functions.text.buffers import Numbers, Values, as_strings
 from tblprops_dbapi.functions.text.hashes import murmur3_of
 from tblprops_dbapi.plan.expressions import Call, Expression, Literal, new_id
 from tblprops_dbapi.plan.walks import is_foldable
 
-_ALPHABET = digits + ascii_letters
+# Gives so many of a sequence's next values.
+Take: TypeAlias = Callable[[int], Any]
+
+_ALPHABET = (digits + ascii_letters).encode()
 _STEPS_AT_ONCE = 512
 _SEED_POSITIONS = {"rand": 0, "randn": 0, "uuid": 0, "randstr": 1, "shuffle": 1}
-_ARROW_NAMES: dict[DataType, str] = {DOUBLE: "double", STRING: "string", BIGINT: "int64"}
 _SEED_OF_ARRAYS = 0x3C074A61
 # The sequences of the latest calls, by call and run. Nothing says when a run has ended, so the stalest ones go.
 _MOST_SEQUENCES = 4096
-_sequences: OrderedDict[str, Iterator[Any]] = OrderedDict()
+_sequences: OrderedDict[str, Take] = OrderedDict()
 _lock = threading.Lock()
 
 
-def _draw_several(run: str, start: Callable[[], Iterator[Any]], number: int) -> list[Any]:
+def _draw_several(run: str, start: Callable[[], Take], number: int) -> Any:
     with _lock:
         if run not in _sequences:
             _sequences[run] = start()
             if len(_sequences) > _MOST_SEQUENCES:
                 _sequences.popitem(last=False)
         _sequences.move_to_end(run)
-        return list(islice(_sequences[run], number))
+        return _sequences[run](number)
+
+
+def _from_values(values: Iterator[Any]) -> Take:
+    return lambda number: list(islice(values, number))
+
+
+def _from_blocks(blocks: Iterator[Numbers]) -> Take:
+    import numpy
+
+    left_over = next(blocks)
+
+    def take(number: int) -> Numbers:
+        nonlocal left_over
+        parts, size = [left_over], len(left_over)
+        while size < number:
+            parts.append(next(blocks))
+            size += len(parts[-1])
+        values = numpy.concatenate(parts)
+        left_over = values[number:].copy()
+        return values[:number]
+
+    return take
 
 
 def draw(run: str, start: Callable[[], Iterator[Any]]) -> Any:
-    return _draw_several(run, start, 1)[0]
+    return _draw_several(run, lambda: _from_values(start()), 1)[0]
 
 
 def this_run() -> tuple[Sql, Sql]:
@@ -82,23 +107,27 @@ def _xorshift(seed: int) -> Iterator[Any]:
         state = int(states[-1])
 
 
-def _fractions(seed: int) -> Iterator[float]:
-    blocks = (((states[::2] % 2**26 << 27) + states[1::2] % 2**27) / 2**53 for states in _xorshift(seed))
-    return chain.from_iterable(map(memoryview, blocks))
+def _fraction_blocks(seed: int) -> Iterator[Numbers]:
+    return (((states[::2] % 2**26 << 27) + states[1::2] % 2**27) / 2**53 for states in _xorshift(seed))
 
 
 def _gaussians(seed: int) -> Iterator[float]:
-    coordinates = (2 * fraction - 1 for fraction in _fractions(seed))
+    coordinates = chain.from_iterable((2 * fractions - 1).tolist() for fractions in _fraction_blocks(seed))
     for x, y in zip(coordinates, coordinates, strict=False):
         if 0 < (radius := x * x + y * y) < 1:
             scale = math.sqrt(-2 * math.log(radius) / radius)
             yield from (x * scale, y * scale)
 
 
-def _words(seed: int, length: int) -> Iterator[str]:
-    numbers = chain.from_iterable(memoryview(states.astype("i4")) for states in _xorshift(seed))
-    while True:
-        yield "".join(_ALPHABET[abs(number) % len(_ALPHABET)] for number in islice(numbers, length))
+def _words(take_places: Take, length: int) -> Take:
+    """Strings of the letters at a sequence's places in the alphabet."""
+    import numpy
+
+    def take(number: int) -> Values:
+        letters = take_places(number * length).tobytes().translate(_ALPHABET.ljust(256))
+        return as_strings(letters, numpy.arange(number + 1) * length)
+
+    return take
 
 
 def _uuids(seed: int) -> Iterator[str]:
@@ -111,25 +140,56 @@ def _uuids(seed: int) -> Iterator[str]:
         yield str(UUID(bytes=twister.randint(2**32, size=4, dtype="u4").astype(">u4").tobytes(), version=4))
 
 
-def _sequence(start: Callable[..., Iterator[Any]], *takes: DataType, returns: DataType) -> Callable[..., Sql]:
-    """Lowers a call that gives each row the next value of `start(*constants)`."""
+def _sequence(*takes: DataType, returns: DataType) -> Callable[[Callable[..., Take]], Callable[..., Sql]]:
+    """Makes a function lower a call that gives each row the next value of the sequence which it starts."""
 
-    def next_values(runs: Any, _: Any, *constants: Any) -> Any:
-        import pyarrow
+    def declare(start: Callable[..., Take]) -> Callable[..., Sql]:
+        @python_function(STRING, DOUBLE, *takes, returns=returns, columnar=True, variant=start.__name__)
+        def values(runs: Values, _: Values, *constants: Values) -> Values:
+            import pyarrow
 
-        values = _draw_several(runs[0].as_py(), lambda: start(*(column[0].as_py() for column in constants)), len(runs))
-        return pyarrow.array(values, pyarrow.type_for_alias(_ARROW_NAMES[returns]))
+            drawn = _draw_several(runs[0].as_py(), lambda: start(*(one[0].as_py() for one in constants)), len(runs))
+            return drawn if isinstance(drawn, pyarrow.Array) else pyarrow.array(drawn)
 
-    declare = python_function(STRING, DOUBLE, *takes, returns=returns, columnar=True, variant=start.__name__.strip("_"))
-    function = declare(next_values)
-    return lambda *constants: function(*this_run(), *constants)
+        return lambda *constants: values(*this_run(), *constants)
+
+    return declare
 
 
-_next_fraction = _sequence(_fractions, BIGINT, returns=DOUBLE)
-_next_gaussian = _sequence(_gaussians, BIGINT, returns=DOUBLE)
-_next_word = _sequence(_words, BIGINT, INT, returns=STRING)
-_next_uuid = _sequence(_uuids, BIGINT, returns=STRING)
-_next_number = _sequence(count, returns=BIGINT)
+@_sequence(BIGINT, returns=DOUBLE)
+def _next_fraction(seed: int) -> Take:
+    return _from_blocks(_fraction_blocks(seed))
+
+
+@_sequence(BIGINT, returns=DOUBLE)
+def _next_gaussian(seed: int) -> Take:
+    return _from_values(_gaussians(seed))
+
+
+@_sequence(BIGINT, INT, returns=STRING)
+def _next_word(seed: int, length: int) -> Take:
+    places = (abs(states.astype("i4").astype("i8")) % len(_ALPHABET) for states in _xorshift(seed))
+    return _words(_from_blocks(block.astype("u1") for block in places), length)
+
+
+@_sequence(INT, returns=STRING)
+def _next_unseeded_word(length: int) -> Take:
+    import numpy
+
+    generator = numpy.random.default_rng()
+    return _words(lambda number: generator.integers(len(_ALPHABET), size=number, dtype="u1"), length)
+
+
+@_sequence(BIGINT, returns=STRING)
+def _next_uuid(seed: int) -> Take:
+    return _from_values(_uuids(seed))
+
+
+@_sequence(returns=BIGINT)
+def _next_number() -> Take:
+    import numpy
+
+    return _from_blocks(numpy.arange(first, first + _STEPS_AT_ONCE, dtype="i8") for first in count(0, _STEPS_AT_ONCE))
 
 
 def seed_of(value: Sql) -> Sql:
@@ -223,10 +283,7 @@ def random_word(length: Sql, seed: Sql | None = None) -> Sql:
     12 | fYxVf
     """
     length = apply("coalesce", length, 0)
-    if seed is not None:
-        return _next_word(seed_of(seed), length)
-    letter = sql("substr({letters}, 1 + CAST(floor(random() * length({letters})) AS INTEGER), 1)", letters=_ALPHABET)
-    return apply("array_to_string", apply("list_transform", apply("range", length), lambda_(lambda _: letter)), "")
+    return _next_unseeded_word(length) if seed is None else _next_word(seed_of(seed), length)
 
 
 def _written_seed(call: Call, _: Binder) -> Call:

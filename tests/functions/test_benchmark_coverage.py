@@ -16,5 +16,5 @@ def test_every_function_that_takes_columns_is_timed():
 
 
 def test_only_the_calls_that_reach_python_are_marked():
-    statements = {"sentences": FAMILIES["Strings"]["sentences"], "upper": FAMILIES["Strings"]["upper"]}
-    assert calling_python(statements.items(), [table_of(10)]) == {"sentences"}
+    statements = {"soundex": FAMILIES["Strings"]["soundex"], "upper": FAMILIES["Strings"]["upper"]}
+    assert calling_python(statements.items(), [table_of(10)]) == {"soundex"}

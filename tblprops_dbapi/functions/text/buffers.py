@@ -20,12 +20,25 @@ def bytes_of(values: Values, padding: int = 0) -> tuple[bytes, Numbers]:
     return b"".join((memoryview(data or b"")[offsets[0] : offsets[-1]], bytes(padding))), offsets - offsets[0]
 
 
-def as_strings(data: bytes | Numbers, offsets: Numbers) -> Values:
-    """The reverse of `bytes_of`, for bytes that are UTF-8."""
+def as_binaries(data: bytes | Numbers, offsets: Numbers, nulls_of: Values | None = None) -> Values:
+    """The reverse of `bytes_of`, with a NULL wherever `nulls_of` has one."""
     import pyarrow
 
-    buffers = [None, pyarrow.py_buffer(offsets.astype("i4")), pyarrow.py_buffer(data)]
-    return pyarrow.Array.from_buffers(pyarrow.string(), len(offsets) - 1, buffers)
+    validity = nulls_of.is_valid().buffers()[1] if nulls_of is not None and nulls_of.null_count else None
+    buffers = [validity, pyarrow.py_buffer(offsets.astype("i8")), pyarrow.py_buffer(data)]
+    return pyarrow.Array.from_buffers(pyarrow.large_binary(), len(offsets) - 1, buffers)
+
+
+def as_strings(data: bytes | Numbers, offsets: Numbers, nulls_of: Values | None = None) -> Values:
+    """As `as_binaries`, for bytes that are UTF-8."""
+    import pyarrow
+
+    return as_binaries(data, offsets, nulls_of).view(pyarrow.large_string())
+
+
+def only_kept(units: Numbers, offsets: Numbers, is_kept: Numbers) -> tuple[Numbers, Numbers]:
+    """The units that are kept, and the offsets among them. It is fastest when few are dropped."""
+    return units[is_kept], offsets - (~is_kept).nonzero()[0].searchsorted(offsets)
 
 
 def windows(data: bytes, starts: Numbers, width: int) -> Numbers:

@@ -1,4 +1,4 @@
-"""Between strings and binaries: character sets, Base64, Base32 and UTF-8 checks."""
+"""Between strings and binaries: character sets, Base64 and UTF-8 checks."""
 
 from __future__ import annotations
 
@@ -20,9 +20,6 @@ _CHARSETS = ("us-ascii", "iso-8859-1", "utf-8", "utf-16be", "utf-16le", "utf-16"
 # With spark.sql.legacy.javaCharsets: those of Java's others that Python maps in just the same way.
 _LEGACY_CHARSETS = r"utf8|ascii|latin1|utf-32[bl]e|iso-8859-(?:[2459]|1[35])|(?:windows-|cp)125[0-47]|koi8-[ru]"
 _BASE64_DIGIT = "[A-Za-z0-9+/]"
-_BASE32 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZ234567"
-_BASE32_AS_DIGITS = bytes.maketrans(_BASE32 + _BASE32.lower(), b"0123456789abcdefghijklmnopqrstuv" * 2)
-_NOT_BASE32 = bytes(range(256)).translate(None, _BASE32 + _BASE32.lower())
 
 
 def _codec(charset: str, any_charset: bool) -> str:
@@ -167,43 +164,6 @@ def from_base64(text: Sql) -> Sql:
     X'74696465'
     """
     return _from_base64(text, "(==|=[^=]+=)|[^A-Za-z0-9+/=]+", "=*", fail(None, "A Base64 string ends badly."))
-
-
-@python_function(BINARY, returns=STRING)
-def _to_base32(data: bytes) -> str:
-    from base64 import b32encode
-
-    return b32encode(data).decode()
-
-
-@scalar("to_base32", takes=(BINARY,), returns=STRING, strict=True)
-def to_base32(data: Sql) -> Sql:
-    """Bytes in Base32.
-
-    > SELECT to_base32('tide')
-    ORUWIZI=
-    """
-    return _to_base32(data)
-
-
-@python_function(STRING, returns=BINARY)
-def _from_base32(text: str) -> bytes:
-    digits = text.partition("=")[0].encode().translate(_BASE32_AS_DIGITS, _NOT_BASE32)
-    whole_bytes, spare_bits = divmod(len(digits) * 5, 8)
-    number = int(digits or b"0", 32)
-    # Spark pads out a lone last digit with the bits before it.
-    last = bytes([number >> 2 & 0xFF]) if len(digits) % 8 == 1 else b""
-    return (number >> spare_bits).to_bytes(whole_bytes) + last
-
-
-@scalar("from_base32", takes=(STRING,), returns=BINARY, strict=True)
-def from_base32(text: Sql) -> Sql:
-    """The bytes of a Base32 string. Characters outside its alphabet are skipped.
-
-    > SELECT from_base32('ORUWIZI=')
-    X'74696465'
-    """
-    return _from_base32(text)
 
 
 def _binary_format(call: Call) -> str | None:

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import re
-
 from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import BOOLEAN, DOUBLE, INT, STRING, ArrayType
-from tblprops_dbapi.functions.fragments import NULL, Sql, apply, case, infix, let, sql
+from tblprops_dbapi.functions.fragments import NULL, Sql, apply, case, constant, fail, infix, let, sql
 from tblprops_dbapi.functions.guards import computed_once, let_all
+from tblprops_dbapi.functions.nested.operands import transformed
 from tblprops_dbapi.functions.python_calls import python_function
 from tblprops_dbapi.functions.registry import scalar
 from tblprops_dbapi.functions.rows import is_present
 from tblprops_dbapi.functions.signatures import always
 from tblprops_dbapi.functions.text import ascii_kernels
 from tblprops_dbapi.functions.text.arguments import TEXT, is_ascii
-from tblprops_dbapi.functions.text.buffers import Values, as_strings, bytes_of
+from tblprops_dbapi.functions.text.buffers import Values, as_strings, bytes_of, only_kept
 from tblprops_dbapi.functions.text.matching import as_units
 from tblprops_dbapi.plan.expressions import literal
 
@@ -28,7 +27,10 @@ _LUHN_SUM = (
     " {packed} & 15 * {ones}, {packed} >> 4 & 15 * {ones})"
 )
 _SENTENCES = ArrayType(ArrayType(STRING, contains_null=False), contains_null=False)
-_WORD = r"[^\W\d_]+(?:['.-][^\W\d_]+)*|[0-9]+(?:[.,][0-9]+)*"
+_WORD = r"[A-Za-z]+(?:['.-][A-Za-z]+)*|[0-9]+(?:[.,][0-9]+)*"
+# Java's rules for quotes, symbols and other scripts are long tables, so only plain prose is split here.
+_PLAIN_PROSE = rf"(?:(?:{_WORD})[,;:!?.]?(?: +|$))*"
+_STOP_BEFORE_NUMBER = r"\. +[0-9]"
 
 
 @python_function(STRING, returns=STRING, columnar=True)
@@ -42,9 +44,7 @@ def _soundex(texts: Values) -> Values:
     sounds = numpy.frombuffer(data.translate(_SOUND_OF_BYTE), "u1")
     is_heard = sounds != ord("7")
     is_heard[starts] = True
-    # Only the silent letters, which are few, are counted to find the offsets without them.
-    silent = (~is_heard).nonzero()[0]
-    sounds, offsets = sounds[is_heard], offsets - silent.searchsorted(offsets)
+    sounds, offsets = only_kept(sounds, offsets, is_heard)
     is_new = (sounds[1:] != sounds[:-1]) & (sounds[1:] != ord("0"))
     places = numpy.append(is_new.nonzero()[0] + 1, [len(sounds) - 1] * _SOUNDEX_LENGTH)
     firsts = places[:-_SOUNDEX_LENGTH].searchsorted(offsets[:-1], "right")
@@ -179,15 +179,6 @@ def luhn_check(digits: Sql) -> Sql:
     return let(digits, check)
 
 
-@python_function(STRING, returns=_SENTENCES)
-def _sentences(text: str) -> tuple[tuple[str, ...], ...]:
-    # Java's rules for quotes, symbols and other scripts are long tables, so only plain prose is split here.
-    if not re.fullmatch(rf"(?>(?:{_WORD})(?:[,;:!?]|\.(?! +[0-9]))?(?: +|\Z))*", text, re.ASCII):
-        raise errors.not_supported("sentences over text with more than English words, numbers and simple punctuation")
-    sentences = re.split(r"(?<=[!?]) +(?=\w)|(?<=\.) +(?=[A-Z])", text)
-    return tuple(tuple(re.findall(_WORD, sentence)) for sentence in sentences if sentence)
-
-
 @scalar(
     "sentences",
     takes=(STRING, STRING, STRING),
@@ -201,4 +192,21 @@ def sentences(text: Sql, *_: Sql) -> Sql:
     > SELECT sentences('Tide is in. Cast off!')
     [[Tide, is, in], [Cast, off]]
     """
-    return _sentences(text)
+    refusal = "sentences over text with more than English words, numbers and simple punctuation is not supported."
+
+    def split(text: Sql) -> Sql:
+        is_odd = sql(
+            "NOT regexp_full_match({text}, {plain}) OR regexp_matches({text}, {unclear})",
+            text=text,
+            plain=_PLAIN_PROSE,
+            unclear=_STOP_BEFORE_NUMBER,
+        )
+        # A full stop ends a sentence only before a capital or a second space.
+        marked = apply("regexp_replace", apply("rtrim", text, ",;:!?. "), r"\. (?: +|([A-Z]))", r"! \1", "g")
+        words = transformed(
+            apply("string_split_regex", marked, "[!?] +"), lambda one: apply("string_split_regex", one, "[,;:.]? +")
+        )
+        is_empty = sql("{text} = ''", text=text)
+        return case([(is_odd, fail("UNSUPPORTED_FEATURE", refusal)), (is_empty, constant((), _SENTENCES))], words)
+
+    return let(text, split)
