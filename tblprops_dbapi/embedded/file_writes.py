@@ -23,7 +23,7 @@ from tblprops_dbapi.embedded.partition_specs import data_of, name_of
 from tblprops_dbapi.engine.files.parallel import FILES_AT_ONCE, for_each, take_bytes
 from tblprops_dbapi.engine.files.partitioning import clustered, runs
 from tblprops_dbapi.engine.files.publishing import Staging
-from tblprops_dbapi.engine.lowering import Statement
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.functions.fragments import Sql
 from tblprops_dbapi.partition_names import Values
 

@@ -15,7 +15,8 @@ from tblprops_dbapi.arrow_values import spark_type
 from tblprops_dbapi.catalog.model import Table
 from tblprops_dbapi.datatypes import DataType, Field
 from tblprops_dbapi.embedded import scans
-from tblprops_dbapi.engine.lowering import Statement, lower_plan
+from tblprops_dbapi.engine.lowering import lower_plan
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.functions import casts
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.functions.temporal.clocks import session_zone_name

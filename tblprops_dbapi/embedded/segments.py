@@ -18,7 +18,8 @@ from tblprops_dbapi.embedded.partition_specs import data_of
 from tblprops_dbapi.embedded.scans import Reader, Stored, batch_schema, scan_of
 from tblprops_dbapi.engine.files import stored
 from tblprops_dbapi.engine.files.partitioning import clustered, runs
-from tblprops_dbapi.engine.lowering import Statement, lower_plan
+from tblprops_dbapi.engine.lowering import lower_plan
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.partition_names import Values
 
 if TYPE_CHECKING:

@@ -16,7 +16,7 @@ from tblprops_dbapi.embedded.insertion import Write
 from tblprops_dbapi.embedded.partition_specs import data_of, name_of
 from tblprops_dbapi.embedded.planning import prepare
 from tblprops_dbapi.embedded.segments import SegmentWriter, is_crowded, merge_small_segments
-from tblprops_dbapi.engine.lowering import Statement
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.engine.values import to_array
 from tblprops_dbapi.partition_names import Values
 from tblprops_dbapi.plan.nodes import ArrowRelation, LocalRelation, Plan, Range, Scan, walk_plan

@@ -17,8 +17,9 @@ import pyarrow
 from tblprops_dbapi import errors
 from tblprops_dbapi.engine.failures import translate
 from tblprops_dbapi.engine.lambda_nesting import require_shallow_lambdas
-from tblprops_dbapi.engine.lowering import Statement, lower_plan
+from tblprops_dbapi.engine.lowering import lower_plan
 from tblprops_dbapi.engine.python_bridge import PythonBridge
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.engine.tuning import Tuning
 from tblprops_dbapi.engine.values import from_array
 from tblprops_dbapi.plan.expressions import Expression, Literal, alias

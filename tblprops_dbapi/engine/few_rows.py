@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi.datatypes import DataType, Field
-from tblprops_dbapi.engine.lowering import FEW_ROWS, Statement
+from tblprops_dbapi.engine.statement import FEW_ROWS, Statement
 from tblprops_dbapi.result import Row
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 
@@ -15,6 +15,7 @@ from tblprops_dbapi import errors
 from tblprops_dbapi.engine.expressions import ExpressionLowering, column_name
 from tblprops_dbapi.engine.local_rows import with_failures_kept
 from tblprops_dbapi.engine.row_order import in_row_order
+from tblprops_dbapi.engine.statement import FEW_ROWS, Statement
 from tblprops_dbapi.engine.values import to_array
 from tblprops_dbapi.functions.aggregates.keys import as_key, holds_floats
 from tblprops_dbapi.functions.fragments import Sql, constant, fail, let, sql, struct_field
@@ -37,7 +38,6 @@ from tblprops_dbapi.records import replace
 
 # Past this many rows, VALUES go to DuckDB faster as Arrow than as text.
 _MOST_ROWS_AS_TEXT = 50
-FEW_ROWS = 5000
 _JOINS_ORDERED_TOGETHER = 48
 # DuckDB's time grows with the square or the cube of these, and it cannot be cancelled while it plans.
 MAX_UNION_OPERANDS = 5000
@@ -45,26 +45,6 @@ MAX_SUBQUERIES = 500
 _BARE_CONSTANT = re.compile(r"\(*(?:[0-9]+|true|false|NULL|'(?:[^']|'')*+')\)*")
 _JOINS = {"INNER": "JOIN", "CROSS": "JOIN", "LEFT": "LEFT JOIN", "RIGHT": "RIGHT JOIN", "FULL": "FULL JOIN",
           "SEMI": "SEMI JOIN", "ANTI": "ANTI JOIN"}  # fmt: skip
-
-
-@dataclass(frozen=True, slots=True)
-class Statement:
-    """A SELECT with columns c0, c1 and so on, and the Arrow tables that it reads by name."""
-
-    sql: str
-    tables: Mapping[str, pyarrow.Table] = field(default_factory=dict)
-    input_rows: float = math.inf
-    joins: int = 0
-
-    @property
-    def is_small(self) -> bool:
-        """Whether it reads so few rows that setting up an Arrow stream or a thread would cost more than it saves."""
-        return self.input_rows <= FEW_ROWS
-
-    @property
-    def is_brief(self) -> bool:
-        """Whether it ends soon even if its joins keep every combination of rows."""
-        return self.is_small and self.input_rows ** (1 + min(self.joins, 30)) <= FEW_ROWS**2
 
 
 @dataclass(slots=True)

@@ -6,7 +6,8 @@ from collections.abc import Callable, Hashable
 from typing import TYPE_CHECKING
 from weakref import WeakKeyDictionary, proxy
 
-from tblprops_dbapi.engine.lowering import Lowering, Statement
+from tblprops_dbapi.engine.lowering import Lowering
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.plan.expressions import new_id
 
 if TYPE_CHECKING:

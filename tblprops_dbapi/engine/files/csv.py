@@ -22,7 +22,7 @@ from tblprops_dbapi.engine.files.formats import DataFile, FileOptions, Request, 
 from tblprops_dbapi.engine.files.odd_records import Advise, Parse, Parsed
 from tblprops_dbapi.engine.files.plain_blocks import delimited_fields, require
 from tblprops_dbapi.engine.files.records import Plain, Records
-from tblprops_dbapi.engine.lowering import Statement
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.functions.formats.csv_reading import CONTROLS_AND_SPACE, token_reader, tokenizer
 from tblprops_dbapi.functions.formats.inference import csv_type, merged
 from tblprops_dbapi.functions.formats.records import Malformed

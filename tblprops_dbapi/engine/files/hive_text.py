@@ -13,7 +13,7 @@ from tblprops_dbapi.engine.files.blocks import Block
 from tblprops_dbapi.engine.files.formats import FileOptions, Request, Rows
 from tblprops_dbapi.engine.files.lines import Lines
 from tblprops_dbapi.engine.files.plain_blocks import Spellings, delimited_fields
-from tblprops_dbapi.engine.lowering import Statement
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.functions.cast_lowering import lower_cast
 from tblprops_dbapi.functions.fragments import Sql, apply, case, fail, infix, lambda_, let, sql, struct, struct_field
 from tblprops_dbapi.plan.expressions import Mode

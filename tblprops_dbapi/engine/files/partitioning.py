@@ -10,7 +10,7 @@ from struct import pack
 import pyarrow
 
 from tblprops_dbapi import datatypes as types
-from tblprops_dbapi.engine.lowering import Statement
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.functions.cast_lowering import lower_cast
 from tblprops_dbapi.functions.fragments import Sql, apply, case, constant, lambda_, sql
 from tblprops_dbapi.partition_names import Values

@@ -23,7 +23,7 @@ from tblprops_dbapi.engine.files.odd_records import Advise, OddRecords, Parse
 from tblprops_dbapi.engine.files.parallel import in_parallel
 from tblprops_dbapi.engine.files.plain_blocks import Spellings
 from tblprops_dbapi.engine.files.plain_values import all_read, names_numbers
-from tblprops_dbapi.engine.lowering import Statement
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.functions.formats.csv_reading import CONTROLS_AND_SPACE
 from tblprops_dbapi.functions.formats.options import Options
 from tblprops_dbapi.functions.formats.records import PATTERN_OPTIONS

@@ -11,7 +11,7 @@ import pyarrow
 
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi.arrow_values import engine_type
-from tblprops_dbapi.engine.lowering import Statement
+from tblprops_dbapi.engine.statement import Statement
 from tblprops_dbapi.functions.fragments import constant, joined
 
 
