@@ -74,6 +74,9 @@ def _problem_with(value: str, kind: str) -> tuple[str, str] | None:
     if kind == "zone":
         return None if find_zone(value) else ("TIME_ZONE", "a region such as Asia/Tokyo, or an offset such as +09:00")
     if kind == "regex":
+        # Python would take these for plain characters, and so leave unredacted what Spark hides.
+        if re.search(r"\[[^][]*(?:\[|&&)", re.sub(r"(?s)\\.", "x", value)):
+            raise errors.not_supported("A redaction pattern with a nested or intersected set of characters")
         try:
             re.compile(value, re.ASCII)
         except (re.error, ValueError, OverflowError) as error:

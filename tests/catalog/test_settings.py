@@ -47,6 +47,12 @@ def test_connect_can_replace_the_pattern_that_set_cannot():
         assert connection.table_properties("t") == {"pin": MASK, "token": "2"}
 
 
+@pytest.mark.parametrize("pattern", ["pin[0[1]]", "pin[0-9&&1]", "[[:alpha:]]", r"\p{L}"])
+def test_a_pattern_that_java_reads_differently_is_refused(pattern):
+    with pytest.raises(dbapi.DatabaseError, match=r"pattern|regular expression"):
+        dbapi.connect(conf={"spark.redaction.regex": pattern})
+
+
 def test_a_statement_follows_its_variables_each_time(cursor, monkeypatch):
     for colour in ("red", "blue"):
         monkeypatch.setenv("COLOUR", colour)
