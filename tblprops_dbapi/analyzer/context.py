@@ -11,7 +11,7 @@ from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer.scopes import Match, Relation, Scope
 from tblprops_dbapi.catalog.model import Table
 from tblprops_dbapi.functions.binder import Binder
-from tblprops_dbapi.plan.expressions import Expression, OuterValue
+from tblprops_dbapi.plan.expressions import Expression, OuterValue, Variable
 from tblprops_dbapi.plan.naming import column_text
 from tblprops_dbapi.plan.nodes import Plan
 from tblprops_dbapi.records import record, replace
@@ -123,7 +123,8 @@ class Correlation:
 
     def parameter_for(self, value: Expression, name: str) -> OuterValue:
         if value not in self.parameters:
-            self.parameters[value] = parameter = OuterValue(value.type, value.nullable, name)
+            declared = value.declared if isinstance(value, Variable) else None
+            self.parameters[value] = parameter = OuterValue(value.type, value.nullable, name, declared=declared)
             self.arguments[parameter] = value
         return self.parameters[value]
 

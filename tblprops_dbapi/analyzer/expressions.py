@@ -8,12 +8,12 @@ from itertools import pairwise
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer.context import Context, resolve
-from tblprops_dbapi.analyzer.padding import padded_for_comparison
 from tblprops_dbapi.analyzer.scopes import Entry, Match, Scope
 from tblprops_dbapi.analyzer.subqueries import negated
 from tblprops_dbapi.datatypes import ArrayType, MapType, StructType
 from tblprops_dbapi.functions import casts
 from tblprops_dbapi.functions.binder import Binder
+from tblprops_dbapi.functions.padding import comparison
 from tblprops_dbapi.plan.expressions import (
     FALSE,
     Cast,
@@ -37,7 +37,7 @@ _BARE_FUNCTIONS = {
     "current_user": "current_user", "user": "current_user", "session_user": "current_user",
     "localtime": "current_time", "grouping__id": "grouping_id",
 }  # fmt: skip
-_COMPARISONS = frozenset(("=", "<=>", "<", "<=", ">", ">=", "in", "between"))
+_COMPARISONS = frozenset(("=", "<=>", "<", "<=", ">", ">=", "in"))
 
 
 @resolve.register(ast.Literal)
@@ -143,7 +143,7 @@ def resolve_operation(node: ast.Operation, context: Context) -> Expression:
     if node.name == "not" or (node.name == "=" and FALSE in operands):
         operands = [negated(operand) for operand in operands]
     if node.name in _COMPARISONS:
-        operands = padded_for_comparison(operands, context.binder)
+        return comparison(node.name, operands, context.binder)
     return context.binder.call(node.name, *operands)
 
 

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer import checks
 from tblprops_dbapi.analyzer.context import Analyzer, analyze, resolve
-from tblprops_dbapi.analyzer.padding import padded_for_comparison
 from tblprops_dbapi.analyzer.scopes import Entry, Relation, Scope
 from tblprops_dbapi.analyzer.subqueries import correlated
+from tblprops_dbapi.functions.padding import comparison
 from tblprops_dbapi.plan.expressions import Alias, Column, Expression, Subquery, alias
 from tblprops_dbapi.plan.nodes import Filter, Join, LateralJoin, LocalRelation, Plan, Project, SubqueryAlias
 from tblprops_dbapi.plan.optimizer.pushdown import ON_FILTERS_LEFT, ON_FILTERS_RIGHT
@@ -96,7 +96,7 @@ def _join_using(left: Relation, right: Relation, kind: str, names: Sequence[str]
     """The keys come first and once. Each side's own key can still be reached by its qualified name."""
     binder = analyzer.binder
     pairs = [(_key(name, left, "left"), _key(name, right, "right")) for name in names]
-    equalities = [binder.call("=", *padded_for_comparison(pair, binder)) for pair in pairs]
+    equalities = [comparison("=", pair, binder) for pair in pairs]
     condition = binder.call("and", *equalities) if len(equalities) > 1 else next(iter(equalities), None)
     join = Join(left.plan, right.plan, kind, condition)
     scope = (left.scope if kind in ("SEMI", "ANTI") else left.scope + right.scope).over(join)

@@ -37,7 +37,10 @@ def combine(kind: str, operands: Sequence[Plan], distinct: bool, binder: Binder)
         if (shared := coercion.wider_type([column.type for column in stacked], binder.settings)) is None:
             given = " and ".join(dict.fromkeys(str(column.type) for column in stacked))
             raise errors.spark_error("INCOMPATIBLE_COLUMN_TYPE", f"Column {number} of {kind} mixes {given}.")
-        columns.append(Column(shared, True, stacked[0].name))
+        first = stacked[0]
+        # As in Spark, the first operand's comment and CHAR length stand for all, unless it is widened.
+        kept = first if first.type == shared else Column(shared, True, first.name)
+        columns.append(Column(shared, True, first.name, declared=kept.declared, comment=kept.comment))
     if distinct or kind != "UNION":
         checks.refuse_maps(columns, kind)
     widened = tuple(cast_columns(operand, columns, binder) for operand in operands)

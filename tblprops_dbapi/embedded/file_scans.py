@@ -25,7 +25,7 @@ from tblprops_dbapi.engine.files.listing import Lister, Listing, key_type
 from tblprops_dbapi.engine.files.partitioning import value_by_file
 from tblprops_dbapi.engine.files.publishing import finish_writes
 from tblprops_dbapi.functions.fragments import Sql, constant
-from tblprops_dbapi.functions.stored_values import padded
+from tblprops_dbapi.functions.padding import padded
 from tblprops_dbapi.partition_names import column_in
 from tblprops_dbapi.plan.nodes import Scan
 from tblprops_dbapi.settings import Settings

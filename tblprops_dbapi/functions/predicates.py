@@ -14,6 +14,7 @@ from tblprops_dbapi.functions.cast_lowering import lower_cast
 from tblprops_dbapi.functions.fragments import NULL, Sql, apply, infix, joined, sql
 from tblprops_dbapi.functions.guards import can_raise, let_all
 from tblprops_dbapi.functions.ordering import order_key, require_orderable
+from tblprops_dbapi.functions.padding import comparison
 from tblprops_dbapi.functions.registry import Declaration, rewrite, scalar
 from tblprops_dbapi.functions.signatures import ANY, Notation, always, as_infix, as_name, exactly, never, one_of
 from tblprops_dbapi.plan.expressions import Call, Expression, Literal, literal
@@ -117,7 +118,7 @@ def equal_null(binder: Binder, left: Expression, right: Expression) -> Expressio
     > SELECT equal_null(NULL, NULL), equal_null('x', NULL)
     true | false
     """
-    return binder.call("<=>", left, right)
+    return comparison("<=>", (left, right), binder)
 
 
 @scalar("<", **_comparison("<") | Declaration(strict=True))

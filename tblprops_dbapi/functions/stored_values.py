@@ -85,15 +85,6 @@ def _within_length(text: Sql, target: CharType, column: str) -> Sql:
     )
 
 
-def padded(value: Sql, declared: DataType) -> Sql:
-    """A value from a file that others wrote, with its CHARs filled up to their lengths."""
-    if not any(isinstance(part, CharType) and not part.varying for part in types.walk_type(declared)):
-        return value
-    if isinstance(declared, CharType):
-        return sql("{text} || repeat(' ', {length} - length({text}))", text=value, length=declared.length)
-    return rebuilt(value.typed(types.without_lengths(declared)), declared, padded)
-
-
 def within_length(text: str, target: CharType, column: str) -> str:
     """Only spaces may be cut off, and CHAR is filled up with them."""
     if len(text.rstrip(" ")) > target.length:

@@ -83,6 +83,8 @@ class Variable(Expression):
 
     name: str
     id: int = field(default_factory=new_id)
+    # A table's own type for it, where that has CHAR or VARCHAR.
+    declared: DataType | None = None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variable) and self.id == other.id
@@ -93,10 +95,9 @@ class Variable(Expression):
 
 @entity
 class Column(Variable):
-    """A column of a plan's output. `declared` is the table's type for it, where that has CHAR or VARCHAR."""
+    """A column of a plan's output."""
 
     comment: str | None = None
-    declared: DataType | None = None
     # Whether the name is only the text of the expression behind it.
     is_unnamed: bool = False
 
@@ -136,7 +137,7 @@ class Alias(Unary):
 
 def alias(child: Expression, name: str) -> Alias:
     if isinstance(child, Column):
-        column = Column(child.type, child.nullable, name, new_id(), child.comment, child.declared)
+        column = Column(child.type, child.nullable, name, new_id(), child.declared, child.comment)
     else:
         column = Column(child.type, child.nullable, name)
     return Alias(child.type, child.nullable, child, column)

@@ -24,6 +24,12 @@ def test_what_cannot_be_exact_is_refused_by_name(cursor, expression, named):
         cursor.execute(f"SELECT {expression}").fetchall()
 
 
+def test_a_list_that_spark_would_shorten_is_refused(cursor):
+    cursor.execute("CREATE TABLE t (code CHAR(3))")
+    with pytest.raises(tblprops_dbapi.NotSupportedError, match="NULL before a string"):
+        cursor.execute("SELECT code IN (string(NULL), 'a') FROM t")
+
+
 def test_failfast_raises_for_a_malformed_record(cursor):
     with pytest.raises(tblprops_dbapi.DataError) as raised:
         cursor.execute("SELECT from_csv(a, 'n INT', map('mode', 'FAILFAST')) FROM VALUES ('1'), ('x') t(a)").fetchall()

@@ -11,10 +11,12 @@ from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer.assignment import assign
 from tblprops_dbapi.binding import Parameters
 from tblprops_dbapi.catalog.model import Table
+from tblprops_dbapi.datatypes import without_lengths
 from tblprops_dbapi.embedded.commands import command
 from tblprops_dbapi.embedded.insertion import Target, Write, plan_directory, plan_insert, projected, with_text_keys
 from tblprops_dbapi.embedded.planning import new_analyzer
 from tblprops_dbapi.embedded.writing import writing
+from tblprops_dbapi.functions.padding import padded_to
 from tblprops_dbapi.plan.expressions import Expression
 from tblprops_dbapi.plan.nodes import Plan
 from tblprops_dbapi.result import Result
@@ -47,8 +49,12 @@ def fill_new_table(
     session: Session, table: Table, plan: Plan, analyzer: Analyzer, create: Callable[[], int | None]
 ) -> Result:
     """Store the plan's rows, which are in the order of `table`, and commit them together with what `create` does."""
-    values = [assign(analyzer.binder, value, column) for value, column in zip(plan.output, table.columns, strict=True)]
-    write = Write(table, projected(plan, with_text_keys(analyzer.binder, table, values)))
+    binder, values = analyzer.binder, []
+    for value, column in zip(plan.output, table.columns, strict=True):
+        # A UNION has its first operand's lengths, and Spark stores the longer values of the others too.
+        stored = assign(binder, value, replace(column, type=without_lengths(column.type)))
+        values.append(stored if value.declared is None else padded_to(stored, column.type, binder))
+    write = Write(table, projected(plan, with_text_keys(binder, table, values)))
     if table.location is not None and os.path.isdir(table.location) and os.listdir(table.location):
         raise errors.spark_error(None, f"CREATE TABLE AS needs an empty folder, and {table.location} is not.")
     with writing(session) as writer:

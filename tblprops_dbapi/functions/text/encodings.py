@@ -9,6 +9,7 @@ from tblprops_dbapi import errors
 from tblprops_dbapi.datatypes import BINARY, BOOLEAN, STRING, DataType
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.functions.fragments import NULL, Sql, apply, constant, fail, let, sql
+from tblprops_dbapi.functions.padding import comparison
 from tblprops_dbapi.functions.python_calls import python_function
 from tblprops_dbapi.functions.registry import F, rewrite, scalar
 from tblprops_dbapi.functions.signatures import ANY, always, if_any_argument_is
@@ -113,7 +114,7 @@ def decode(binder: Binder, value: Expression, *rest: Expression) -> Expression:
     branches = [
         part
         for key, result in zip(rest[::2], rest[1::2], strict=False)
-        for part in (binder.call("<=>", value, key), result)
+        for part in (comparison("<=>", (value, key), binder), result)
     ]
     return binder.call("when", *branches, rest[-1] if len(rest) % 2 else literal(None, STRING))
 
