@@ -120,3 +120,11 @@ def refuse_maps(columns: Iterable[Expression], operation: str) -> None:
         if holds_map(column.type):
             message = f"{operation} cannot compare {column_text(column)}, which holds a map."
             raise errors.spark_error("UNSUPPORTED_FEATURE.SET_OPERATION_ON_MAP_TYPE", message)
+
+
+def refuse_ungrouped_subqueries(item: Expression) -> None:
+    """`item` is over an aggregation's output. Spark computes it there, unless it waits for a window."""
+    is_correlated = (isinstance(part, Subquery) and part.kind == "scalar" and part.arguments for part in walk(item))
+    if any(is_correlated) and not contains(item, WindowCall):
+        message = "Beside aggregates, a correlated scalar subquery must be grouped by, or inside one such as `first`."
+        raise errors.spark_error("SCALAR_SUBQUERY_IS_IN_GROUP_BY_OR_AGGREGATE_FUNCTION", message)

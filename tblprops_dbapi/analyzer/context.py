@@ -115,7 +115,7 @@ class Correlation:
         self.arguments: dict[Expression, Expression] = {}
 
     def find(self, name: Name) -> Match | None:
-        if (found := self.context.find(name)) is None:
+        if (found := self.context.find(name)) is None or found.is_last_resort:
             return None
         text = column_text(found.value)
         label = f"outer({'.'.join((*found.qualifier, text))})"

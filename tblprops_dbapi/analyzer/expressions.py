@@ -56,7 +56,8 @@ def resolve_typed_literal(node: ast.TypedLiteral, context: Context) -> Expressio
 def resolve_reference(node: ast.Reference, context: Context) -> Expression:
     try:
         found = context.find(node.name)
-        if found is None and len(node.name) == 1 and (function := _BARE_FUNCTIONS.get(node.name[0].lower())):
+        is_open = found is None or found.is_last_resort
+        if is_open and len(node.name) == 1 and (function := _BARE_FUNCTIONS.get(node.name[0].lower())):
             call = resolve(ast.FunctionCall((function,), (), node.offset), context)
             return call.labelled(node.name[0]) if function == "grouping_id" else call
         if found is None and context.analyzer.outer is not None:

@@ -33,6 +33,8 @@ class Match(NamedTuple):
     value: Expression
     fields: Name
     qualifier: Name = ()
+    # Spark tries some aliases last of all: after bare functions such as `user`, and never from a subquery.
+    is_last_resort: bool = False
 
 
 class Scope:

@@ -159,7 +159,7 @@ class _Select:
     def _find_item(self, name: Name) -> Match | None:
         if len(name) > 1 or not (named := self.output.named(name[0])) or named[0].column in self.list.generated:
             return None
-        return Match(self.list.definitions.get(named[0].column, named[0].column), ())
+        return Match(self.list.definitions.get(named[0].column, named[0].column), (), is_last_resort=True)
 
     def _resolve_filter(self, node: ast.Expression, clause: str, selected: Sequence[Named]) -> Expression:
         """In HAVING and QUALIFY a name is the input's column where that is grouped, and otherwise the list's."""
@@ -170,7 +170,11 @@ class _Select:
             found = _unless_it_fails(self.input.find, self.context)(name)
             return found if found is not None and found.value in usable else None
 
-        lookups = (find_input, self.output.find, self.input.find)
+        def find_listed(name: Name) -> Match | None:
+            found = self.output.find(name)
+            return found._replace(is_last_resort=True) if found and clause == "QUALIFY" else found
+
+        lookups = (find_input, find_listed, self.input.find)
         context = replace(self.context, lookups=lookups, in_aggregate=(self.input.find, self.output.find))
         while True:
             condition = self.binder.cast(resolve(node, context), types.BOOLEAN)
@@ -268,6 +272,8 @@ class _Select:
         value = self._listed(item.value)
         if value == item.column:
             return item.column
+        if self.aggregation is not None:
+            checks.refuse_ungrouped_subqueries(value)
         if WindowCall in self.kinds:
             value = self.windows.extract(value)
         column = item.column if item.is_computed else item.column.renewed()

@@ -118,7 +118,7 @@ class SelectList:
                 "AMBIGUOUS_LATERAL_COLUMN_ALIAS", f"Several items before this one are named `{name[0]}`."
             )
         self.uses_own_aliases = True
-        return Match(items[0].column.labelled(f"lateralAliasReference({name[0]})"), name[1:])
+        return Match(items[0].column.labelled(f"lateralAliasReference({name[0]})"), name[1:], is_last_resort=True)
 
     def _check_alias_use(self) -> None:
         for value in (*self.definitions.values(), *(generator for generator, _ in self.generators)):
