@@ -11,7 +11,17 @@ from tblprops_dbapi.analyzer.scopes import Entry, Relation, Scope
 from tblprops_dbapi.analyzer.subqueries import correlated
 from tblprops_dbapi.functions.padding import comparison
 from tblprops_dbapi.plan.expressions import Alias, Column, Expression, Subquery, alias
-from tblprops_dbapi.plan.nodes import Filter, Join, LateralJoin, LocalRelation, Plan, Project, SubqueryAlias
+from tblprops_dbapi.plan.nodes import (
+    Filter,
+    Generate,
+    Join,
+    LateralJoin,
+    LocalRelation,
+    OneRow,
+    Plan,
+    Project,
+    SubqueryAlias,
+)
 from tblprops_dbapi.plan.optimizer.pushdown import ON_FILTERS_LEFT, ON_FILTERS_RIGHT
 from tblprops_dbapi.plan.walks import columns_in, conjuncts, contains, is_constant, is_deterministic, rewrite, walk
 from tblprops_dbapi.records import replace
@@ -26,6 +36,12 @@ def analyze_join(node: query_ast.Join, analyzer: Analyzer) -> Relation:
         # An aggregate of outer values alone would be the outer query's, which has not grouped its rows yet.
         for argument in subquery.arguments:
             checks.require_per_row(argument, "WHERE")
+        if node.kind == "LEFT" and node.condition is None and _only_generates(subquery.plan):
+            message = (
+                "With no ON, Spark's LEFT JOIN LATERAL of a generator drops the rows that generate nothing. "
+                "Add ON true to keep them, or leave out LEFT."
+            )
+            raise errors.NotSupportedError(message, sqlstate="0A000")
         lateral = LateralJoin(left.plan, subquery, node.kind, _condition(node, left, right, analyzer))
         return Relation(lateral, (left.scope + right.scope).over(lateral))
     right = analyze(node.right, analyzer)
@@ -38,6 +54,15 @@ def analyze_join(node: query_ast.Join, analyzer: Analyzer) -> Relation:
     plan = Join(left.plan, right.plan, node.kind, _condition(node, left, right, analyzer))
     scope = left.scope if node.kind in ("SEMI", "ANTI") else left.scope + right.scope
     return Relation(plan, scope if node.kind in ("INNER", "CROSS") else scope.over(plan))
+
+
+def _only_generates(plan: Plan) -> bool:
+    """Whether it is a generator with no FROM that may give no rows. Spark inlines one, and forgets the join's kind."""
+    steps = []
+    while isinstance(plan, Project | SubqueryAlias | Generate):
+        steps.append(plan)
+        plan = plan.child
+    return isinstance(plan, OneRow) and any(isinstance(step, Generate) and not step.outer for step in steps)
 
 
 def _condition(node: query_ast.Join, left: Relation, right: Relation, analyzer: Analyzer) -> Expression | None:

@@ -35,6 +35,21 @@ def test_a_setting_that_would_change_answers_unheeded_is_refused(cursor):
     ]
 
 
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [
+        ("spark.sql.parquet.datetimeRebaseModeInRead", "LEGACY"),
+        ("spark.sql.parquet.outputTimestampType", "TIMESTAMP_MILLIS"),
+        ("spark.sql.csv.parser.columnPruning.enabled", "false"),
+        ("spark.sql.catalog.spark_catalog.defaultDatabase", "sales"),
+        ("mapreduce.input.fileinputformat.input.dir.recursive", "true"),
+    ],
+)
+def test_a_setting_for_how_files_or_names_are_read_is_not_taken_for_a_variable(cursor, key, value):
+    with pytest.raises(dbapi.DatabaseError, match=key):
+        cursor.execute(f"SET {key} = {value}")
+
+
 @pytest.mark.parametrize("reset", ["RESET", "RESET job.day"])
 def test_reset_goes_back_to_what_connect_was_given(reset):
     with dbapi.connect(conf={"job.day": 4}) as connection:

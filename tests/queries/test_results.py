@@ -156,3 +156,11 @@ def test_memory_that_runs_out_in_a_fetch_is_an_operational_error(connection, mon
     monkeypatch.setattr("tblprops_dbapi.arrow_values.with_nulls", exhaust)
     with pytest.raises(tblprops_dbapi.OperationalError, match="items"):
         connection.execute("SELECT array(1) AS items").fetchall()
+
+
+@pytest.mark.parametrize("generated", ["explode(a) g", "(SELECT col + 0 AS col FROM explode(a)) g"])
+def test_a_left_join_that_spark_takes_for_an_inner_one_is_refused(cursor, generated):
+    query = f"SELECT id, col FROM VALUES (1, array(5)), (2, NULL) t(id, a) LEFT JOIN LATERAL {generated}"
+    with pytest.raises(tblprops_dbapi.NotSupportedError, match="ON true"):
+        cursor.execute(query)
+    assert cursor.execute(f"{query} ON true ORDER BY id").fetchall() == [(1, 5), (2, None)]
