@@ -153,7 +153,7 @@ def resolve_all(nodes: Sequence[ast.Expression], context: Context) -> list[Expre
     values: list[Expression] = []
     for node in nodes:
         if isinstance(node, ast.Star):
-            values += (value for _, value, _ in expand_star(node, context))
+            values += (value for _, value in _star_arguments(node, context))
         else:
             values.append(resolve(node, context))
     return values
@@ -179,16 +179,27 @@ def struct_members(items: Sequence[ast.Expression], context: Context) -> list[tu
     members: list[tuple[str, Expression]] = []
     for item in items:
         if isinstance(item, ast.Star):
-            members += ((name, value) for name, value, _ in expand_star(item, context))
+            members += _star_arguments(item, context)
         elif isinstance(item, ast.Aliased):
-            value = resolve(item.child, context)
-            members.append((item.names[0], value.labelled(f"{column_text(value)} AS {item.names[0]}")))
+            members.append(_shown_with_alias(item.names[0], resolve(item.child, context)))
         else:
             value = resolve(item, context)
             is_named = isinstance(item, ast.Reference | ast.FieldAccess) or isinstance(value, GetField)
             name = value.name if isinstance(value, GetField | Variable) else column_text(value)
             members.append((name if is_named else f"col{len(members) + 1}", value))
     return members
+
+
+def _star_arguments(star: ast.Star, context: Context) -> list[tuple[str, Expression]]:
+    """Spark gives each field of a struct an alias, which shows in the name of the call."""
+    return [
+        _shown_with_alias(name, value) if isinstance(value, GetField) else (name, value)
+        for name, value, _ in expand_star(star, context)
+    ]
+
+
+def _shown_with_alias(name: str, value: Expression) -> tuple[str, Expression]:
+    return name, value.labelled(f"{column_text(value)} AS {name}")
 
 
 def named_struct(members: Sequence[tuple[str, Expression]], binder: Binder) -> Expression:

@@ -303,6 +303,9 @@ class _Select:
     def build(self, organized: query_ast.Organized | None = None) -> Relation:
         node = self.node
         generators = [(self._listed(generator), columns) for generator, columns in self.list.generators]
+        if self.aggregation is not None and generators:
+            for column in columns_in(*self.values) & self.list.generated:
+                raise errors.unresolved_column(column.name, ())
         self.computed.update((column, column) for column in self.list.generated)
         selected = [self._named(item) for item in self.list.items]
         having = None if node.having is None else self._resolve_filter(node.having, "HAVING", selected)

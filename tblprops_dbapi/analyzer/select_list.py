@@ -85,12 +85,12 @@ class SelectList:
             columns = generated_columns(value, names, is_outer(value))
             self.generators.append((value, columns))
             self.generated.update(columns)
-            self.items += (Item(column, column) for column in columns)
+            for column in columns:
+                self._add_alias(Item(column, column))
         elif len(names) > 1:
             raise errors.spark_error("MULTI_ALIAS_WITHOUT_GENERATOR", "Only a generator takes several names.")
         elif names:
-            self.items.append(item := Item(value, alias(value, names[0]).column))
-            self._aliases.setdefault(names[0].lower(), []).append(item)
+            self._add_alias(Item(value, alias(value, names[0]).column))
         else:
             found = self._context.scope.find(node.name) if isinstance(node, ast.Reference) else None
             name = output_name(node, value)
@@ -103,6 +103,10 @@ class SelectList:
                     self._aliases.setdefault(name.lower(), []).append(self.items[-1])
             else:
                 self.items.append(Item(value, Column(value.type, value.nullable, name, is_unnamed=True)))
+
+    def _add_alias(self, item: Item) -> None:
+        self.items.append(item)
+        self._aliases.setdefault(item.column.name.lower(), []).append(item)
 
     def _add(self, value: Expression, name: str, qualifier: Name = ()) -> None:
         if isinstance(value, Column) and value.label is None and value.name == name:
@@ -118,7 +122,8 @@ class SelectList:
                 "AMBIGUOUS_LATERAL_COLUMN_ALIAS", f"Several items before this one are named `{name[0]}`."
             )
         self.uses_own_aliases = True
-        return Match(items[0].column.labelled(f"lateralAliasReference({name[0]})"), name[1:], is_last_resort=True)
+        label = f"lateralAliasReference({name[0]})" if items[0].is_computed else name[0]
+        return Match(items[0].column.labelled(label), name[1:], is_last_resort=True)
 
     def _check_alias_use(self) -> None:
         for value in (*self.definitions.values(), *(generator for generator, _ in self.generators)):
@@ -131,7 +136,9 @@ class SelectList:
                     self.refuse_aliases(part, "GENERATOR", "a generator")
 
     def refuse_aliases(self, expression: Expression, detail: str, place: str) -> None:
-        for column in columns_in(expression) & self.definitions.keys():
+        # Only another generator can take a generator's column.
+        aliases = self.definitions.keys() | (() if detail == "GENERATOR" else self.generated)
+        for column in columns_in(expression) & aliases:
             message = f"The alias `{column.name}` of the same SELECT cannot be used in {place}."
             raise errors.spark_error(f"UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_{detail}", message)
 
