@@ -103,11 +103,13 @@ class Aggregation:
         if sets is not None and len(keys) > 63:
             raise errors.spark_error("GROUPING_SIZE_LIMIT_EXCEEDED", "Grouping sets take at most 63 expressions.")
         self.keys = list(keys)
-        self._sets = None if sets is None else tuple(sets)
+        # Spark takes GROUPING SETS (()) for no GROUP BY, which gives a row even from none.
+        self._is_grand_total = not keys and sets is not None and len(sets) == 1
+        self._sets = None if sets is None or self._is_grand_total else tuple(sets)
         self._binder = binder
         self._groups: dict[Expression, Named] = {key: self._group_for(key) for key in keys}
         self._aggregates: dict[Expression, Alias] = {}
-        self._grouping_id = None if sets is None else Column(types.BIGINT, False, "spark_grouping_id")
+        self._grouping_id = None if self._sets is None else Column(types.BIGINT, False, "spark_grouping_id")
 
     def _group_for(self, key: Expression) -> Named:
         value = grouping_key(key, self._binder)
@@ -140,6 +142,8 @@ class Aggregation:
         return rewrite(expression, lifted)
 
     def _grouping_bits(self, grouping: Grouping) -> Expression:
+        if self._is_grand_total and not grouping.columns:
+            return literal(0, types.BIGINT)
         if self._grouping_id is None:
             raise checks.grouping_not_allowed()
         if grouping.name == "grouping_id":

@@ -117,6 +117,10 @@ class SelectList:
     def _find_alias(self, name: Name) -> Match | None:
         if not (items := self._aliases.get(name[0].lower())):
             return None
+        # Spark looks in the outer query before it has expanded the generators.
+        outer = self._context.analyzer.outer
+        if outer is not None and not any(item.is_computed for item in items) and outer.context.find(name):
+            return None
         if len(items) > 1:
             raise errors.spark_error(
                 "AMBIGUOUS_LATERAL_COLUMN_ALIAS", f"Several items before this one are named `{name[0]}`."

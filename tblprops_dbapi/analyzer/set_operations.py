@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer import checks
 from tblprops_dbapi.analyzer.context import Analyzer, analyze
 from tblprops_dbapi.analyzer.scopes import Entry, Relation, Scope
+from tblprops_dbapi.datatypes import DataType
 from tblprops_dbapi.functions import coercion
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.plan.expressions import Column, Expression, alias, column_of
@@ -34,7 +36,7 @@ def combine(kind: str, operands: Sequence[Plan], distinct: bool, binder: Binder)
             )
     columns = []
     for number, stacked in enumerate(zip(*(operand.output for operand in operands), strict=True), 1):
-        if (shared := coercion.wider_type([column.type for column in stacked], binder.settings)) is None:
+        if (shared := _shared_type(kind, [column.type for column in stacked], binder)) is None:
             given = " and ".join(dict.fromkeys(str(column.type) for column in stacked))
             raise errors.spark_error("INCOMPATIBLE_COLUMN_TYPE", f"Column {number} of {kind} mixes {given}.")
         first = stacked[0]
@@ -49,6 +51,15 @@ def combine(kind: str, operands: Sequence[Plan], distinct: bool, binder: Binder)
         replace(column, nullable=rule(side.output[n].nullable for side in deciding)) for n, column in enumerate(columns)
     )
     return SetOperation(kind, widened, distinct, tuple(output))
+
+
+def _shared_type(kind: str, given: Sequence[DataType], binder: Binder) -> DataType | None:
+    wider = coercion.wider_type(given, binder.settings)
+    if wider is not None or kind != "UNION":
+        return wider
+    # A UNION also matches the fields of structs by position, if only their names differ.
+    first, *others = (data_type for data_type in given if data_type is not types.VOID)
+    return types.as_nullable(first) if all(coercion.same_structure(first, other) for other in others) else None
 
 
 def cast_columns(plan: Plan, wanted: Sequence[Expression], binder: Binder) -> Plan:
