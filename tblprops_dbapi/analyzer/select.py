@@ -223,8 +223,17 @@ class _Select:
     def _sort_context(self) -> Context:
         below = self._sortable_input()
         lookups = (_unless_it_fails(self.output.find, self.context), below.find)
-        in_aggregate = (below.find, self.output.find)
+        in_aggregate = (self._refuse_aggregated_alias, below.find, self.output.find)
         return replace(self.context, scope=self.output + below, lookups=lookups, in_aggregate=in_aggregate)
+
+    def _refuse_aggregated_alias(self, name: Name) -> None:
+        """In `sum(x) AS x ... ORDER BY sum(x)` Spark takes the last x for the alias, and then cannot compute it."""
+        found = _unless_it_fails(self.output.find, self.context)(name) if self.is_aggregation_open else None
+        if found is not None and found.value not in (*self.plan.output, *self.list.generated):
+            message = (
+                f"`{name[0]}` is an alias here, which ORDER BY cannot aggregate. Name the table, or sort by an alias."
+            )
+            raise errors.spark_error(None, message)
 
     def _sortable_input(self) -> Scope:
         """The input's columns that a sort key may name although they are not selected."""

@@ -17,6 +17,9 @@ from tblprops_dbapi.plan.nodes import Plan, Project, SetOperation
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.sql.ast import queries as query_ast
 
+# Each type that a column has in turn, with the position of the last operand that is cast to it.
+Steps = list[tuple[int, DataType]]
+
 
 @analyze.register(query_ast.SetOperation)
 def analyze_set_operation(node: query_ast.SetOperation, analyzer: Analyzer) -> Relation:
@@ -34,18 +37,17 @@ def combine(kind: str, operands: Sequence[Plan], distinct: bool, binder: Binder)
             raise errors.spark_error(
                 "NUM_COLUMNS_MISMATCH", f"{kind} has {width} columns on one side and {len(operand.output)} on another."
             )
-    columns = []
+    columns, casts = [], []
     for number, stacked in enumerate(zip(*(operand.output for operand in operands), strict=True), 1):
-        if (shared := _shared_type(kind, [column.type for column in stacked], binder)) is None:
-            given = " and ".join(dict.fromkeys(str(column.type) for column in stacked))
-            raise errors.spark_error("INCOMPATIBLE_COLUMN_TYPE", f"Column {number} of {kind} mixes {given}.")
-        first = stacked[0]
+        steps = _widening_steps(kind, stacked, number, binder)
+        first, shared = stacked[0], steps[-1][1]
         # As in Spark, the first operand's comment and CHAR length stand for all, unless it is widened.
         kept = first if first.type == shared else Column(shared, True, first.name)
         columns.append(Column(shared, True, first.name, declared=kept.declared, comment=kept.comment))
+        casts.append([_widened(column, position, steps, binder) for position, column in enumerate(stacked)])
     if distinct or kind != "UNION":
         checks.refuse_maps(columns, kind)
-    widened = tuple(cast_columns(operand, columns, binder) for operand in operands)
+    widened = tuple(_projected(operand, [cast[n] for cast in casts]) for n, operand in enumerate(operands))
     deciding, rule = (widened[:1], any) if kind == "EXCEPT" else (widened, any if kind == "UNION" else all)
     output = (
         replace(column, nullable=rule(side.output[n].nullable for side in deciding)) for n, column in enumerate(columns)
@@ -53,18 +55,43 @@ def combine(kind: str, operands: Sequence[Plan], distinct: bool, binder: Binder)
     return SetOperation(kind, widened, distinct, tuple(output))
 
 
-def _shared_type(kind: str, given: Sequence[DataType], binder: Binder) -> DataType | None:
-    wider = coercion.wider_type(given, binder.settings)
-    if wider is not None or kind != "UNION":
-        return wider
+def _widening_steps(kind: str, stacked: Sequence[Column], number: int, binder: Binder) -> Steps:
+    """Spark takes a chain of unions two at a time, so a value can pass through several types."""
+    steps: Steps = []
+    shared = stacked[0].type
+    for position, column in enumerate(stacked[1:], 1):
+        if (wider := _shared_type(kind, shared, column.type, binder)) is None:
+            message = f"Column {number} of {kind} mixes {shared} and {column.type}."
+            raise errors.spark_error("INCOMPATIBLE_COLUMN_TYPE", message)
+        if steps and wider == shared:
+            steps.pop()
+        steps.append((position, shared := wider))
+    return steps
+
+
+def _shared_type(kind: str, left: DataType, right: DataType, binder: Binder) -> DataType | None:
+    wider = coercion.wider_type([left, right], binder.settings)
     # A UNION also matches the fields of structs by position, if only their names differ.
-    first, *others = (data_type for data_type in given if data_type is not types.VOID)
-    return types.as_nullable(first) if all(coercion.same_structure(first, other) for other in others) else None
+    if wider is None and kind == "UNION" and coercion.same_structure(left, right):
+        return types.as_nullable(left)
+    return wider
+
+
+def _widened(value: Expression, position: int, steps: Steps, binder: Binder) -> Expression:
+    for last_position, data_type in steps:
+        if position <= last_position and value.type != data_type:
+            value = binder.cast(value, data_type)
+    return value
 
 
 def cast_columns(plan: Plan, wanted: Sequence[Expression], binder: Binder) -> Plan:
-    items = tuple(
-        column if column.type == like.type else alias(binder.cast(column, like.type), column.name)
-        for column, like in zip(plan.output, wanted, strict=True)
+    pairs = zip(plan.output, wanted, strict=True)
+    return _projected(
+        plan, [column if column.type == like.type else binder.cast(column, like.type) for column, like in pairs]
     )
+
+
+def _projected(plan: Plan, values: Sequence[Expression]) -> Plan:
+    pairs = zip(plan.output, values, strict=True)
+    items = tuple(column if value is column else alias(value, column.name) for column, value in pairs)
     return plan if tuple(map(column_of, items)) == plan.output else Project(plan, items)

@@ -164,3 +164,10 @@ def test_a_left_join_that_spark_takes_for_an_inner_one_is_refused(cursor, genera
     with pytest.raises(tblprops_dbapi.NotSupportedError, match="ON true"):
         cursor.execute(query)
     assert cursor.execute(f"{query} ON true ORDER BY id").fetchall() == [(1, 5), (2, None)]
+
+
+def test_order_by_cannot_aggregate_a_name_that_is_also_an_alias(cursor):
+    query = "SELECT sum(id) AS id FROM range(4) AS r GROUP BY id % 2 ORDER BY sum({}) DESC"
+    with pytest.raises(tblprops_dbapi.ProgrammingError, match="`id` is an alias"):
+        cursor.execute(query.format("id"))
+    assert cursor.execute(query.format("r.id")).fetchall() == [(4,), (2,)]
