@@ -32,18 +32,7 @@ from tblprops_dbapi.sql.ast import queries as query_ast
 def analyze_join(node: query_ast.Join, analyzer: Analyzer) -> Relation:
     left = analyze(node.left, analyzer)
     if node.lateral:
-        subquery, right = correlated("lateral", node.right, analyzer.context(left.scope))
-        # An aggregate of outer values alone would be the outer query's, which has not grouped its rows yet.
-        for argument in subquery.arguments:
-            checks.require_per_row(argument, "WHERE")
-        if node.kind == "LEFT" and node.condition is None and _only_generates(subquery.plan):
-            message = (
-                "With no ON, Spark's LEFT JOIN LATERAL of a generator drops the rows that generate nothing. "
-                "Add ON true to keep them, or leave out LEFT."
-            )
-            raise errors.NotSupportedError(message, sqlstate="0A000")
-        lateral = LateralJoin(left.plan, subquery, node.kind, _condition(node, left, right, analyzer))
-        return Relation(lateral, (left.scope + right.scope).over(lateral))
+        return _join_laterally(node, left, analyzer)
     right = analyze(node.right, analyzer)
     if node.natural:
         theirs = {column.name.lower() for column in right.scope.visible}
@@ -54,6 +43,25 @@ def analyze_join(node: query_ast.Join, analyzer: Analyzer) -> Relation:
     plan = Join(left.plan, right.plan, node.kind, _condition(node, left, right, analyzer))
     scope = left.scope if node.kind in ("SEMI", "ANTI") else left.scope + right.scope
     return Relation(plan, scope if node.kind in ("INNER", "CROSS") else scope.over(plan))
+
+
+def _join_laterally(node: query_ast.Join, left: Relation, analyzer: Analyzer) -> Relation:
+    subquery, right = correlated("lateral", node.right, analyzer.context(left.scope))
+    # An aggregate of outer values alone would be the outer query's, which has not grouped its rows yet.
+    for argument in subquery.arguments:
+        checks.require_per_row(argument, "WHERE")
+    if not subquery.plan.is_deterministic:
+        raise checks.unsupported_subquery(
+            "NON_DETERMINISTIC_LATERAL_SUBQUERIES", "A LATERAL subquery cannot be random."
+        )
+    if node.kind == "LEFT" and node.condition is None and _only_generates(subquery.plan):
+        message = (
+            "With no ON, Spark's LEFT JOIN LATERAL of a generator drops the rows that generate nothing. "
+            "Add ON true to keep them, or leave out LEFT."
+        )
+        raise errors.NotSupportedError(message, sqlstate="0A000")
+    plan = LateralJoin(left.plan, subquery, node.kind, _condition(node, left, right, analyzer))
+    return Relation(plan, (left.scope + right.scope).over(plan))
 
 
 def _only_generates(plan: Plan) -> bool:

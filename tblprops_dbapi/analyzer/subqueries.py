@@ -61,14 +61,17 @@ def _refuse_joins_on_maps(plan: Plan, *, is_projected: bool, is_aggregated: bool
     if isinstance(plan, Filter):
         staying = [term for term in conjuncts(plan.condition) if is_aggregated and not _is_join_key(term)]
     else:
-        reads_table = any(not node.children and not isinstance(node, OneRow) for node in walk_plan(plan))
-        staying = list(plan.expressions) if reads_table and is_projected else []
+        staying = list(plan.expressions) if is_projected and _reads_table(plan) else []
     if any(map(_uses_whole_outer_map, staying)):
         message = "A subquery can use a map of the outer query here only by a constant key."
         raise checks.unsupported_subquery("UNSUPPORTED_CORRELATED_REFERENCE_DATA_TYPE", message)
     is_aggregated |= isinstance(plan, Aggregate)
     for child in plan.children:
         _refuse_joins_on_maps(child, is_projected=is_projected or is_aggregated, is_aggregated=is_aggregated)
+
+
+def _reads_table(plan: Plan) -> bool:
+    return any(not node.children and not isinstance(node, OneRow) for node in walk_plan(plan))
 
 
 def _is_join_key(term: Expression) -> bool:
@@ -103,6 +106,9 @@ def resolve_scalar_subquery(node: ast.ScalarSubquery, context: Context) -> Expre
     if len(columns := subquery.plan.output) != 1:
         condition = "INVALID_SUBQUERY_EXPRESSION.SCALAR_SUBQUERY_RETURN_MORE_THAN_ONE_OUTPUT_COLUMN"
         raise errors.spark_error(condition, f"A scalar subquery has one column, not {len(columns)}.")
+    if not subquery.plan.is_deterministic and not _reads_table(subquery.plan):
+        # Spark draws it once or for each row, by whether its optimizer can take the subquery for an expression.
+        raise errors.not_supported("A random value in a scalar subquery that reads no table")
     return replace(subquery, type=columns[0].type, nullable=True, label=f"scalarsubquery({subquery.label})")
 
 

@@ -171,3 +171,9 @@ def test_order_by_cannot_aggregate_a_name_that_is_also_an_alias(cursor):
     with pytest.raises(tblprops_dbapi.ProgrammingError, match="`id` is an alias"):
         cursor.execute(query.format("id"))
     assert cursor.execute(query.format("r.id")).fetchall() == [(4,), (2,)]
+
+
+@pytest.mark.parametrize("query", ["SELECT (SELECT uuid()) FROM range(2)", "FROM range(2), LATERAL (SELECT uuid())"])
+def test_a_subquery_does_not_give_all_rows_one_random_value(cursor, query):
+    with pytest.raises(tblprops_dbapi.DatabaseError, match="random"):
+        cursor.execute(query)
