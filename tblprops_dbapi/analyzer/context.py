@@ -46,7 +46,8 @@ class Analyzer:
     binder: Binder
     text: str
     current_schema: str
-    sees_temp_views: bool = True
+    # Inside a view, the only temp views that a name can mean. One that is made later hides no table from it.
+    temp_views: frozenset[Name] | None = None
     views: tuple[Table, ...] = ()
     common_tables: Mapping[str, Callable[[], Plan]] = field(default_factory=dict)
     outer: Correlation | None = None

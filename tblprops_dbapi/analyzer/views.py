@@ -21,9 +21,12 @@ MAX_VIEW_DEPTH = 100
 SCHEMA_MODES = "spark.sql.legacy.viewSchemaBindingMode"
 
 
+def lowered(name: Name) -> Name:
+    return tuple(part.lower() for part in name)
+
+
 def refuse_recursion(name: Name, analyzer: Analyzer) -> None:
-    lowered = [part.lower() for part in name]
-    if any([part.lower() for part in view.qualified_name] == lowered for view in analyzer.views):
+    if any(lowered(view.qualified_name) == lowered(name) for view in analyzer.views):
         raise errors.spark_error("RECURSIVE_VIEW", f"The view {quote_qualified(name)} would depend on itself.")
 
 
@@ -38,7 +41,7 @@ def view_plan(view: Table, analyzer: Analyzer) -> Plan:
         replace(analyzer.binder, settings=settings),
         definition.text,
         definition.current_schema,
-        sees_temp_views=view.is_temporary,
+        temp_views=definition.temp_views,
         views=(*analyzer.views, view),
     )
     query = analyzer.sources.parse(definition.text, settings)

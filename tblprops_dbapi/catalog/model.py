@@ -76,7 +76,7 @@ class ViewDefinition:
     """A view's query, with the current schema and the settings that it was defined under.
 
     `query_columns` are the query's own names for the view's columns. `schema_mode` is BINDING, COMPENSATION,
-    TYPE EVOLUTION or EVOLUTION.
+    TYPE EVOLUTION or EVOLUTION. `temp_views` are those that the query named when it was defined, in lower case.
     """
 
     text: str
@@ -84,6 +84,7 @@ class ViewDefinition:
     settings: Mapping[str, str]
     query_columns: tuple[str, ...]
     schema_mode: str
+    temp_views: frozenset[tuple[str, ...]] = frozenset()
 
 
 @record

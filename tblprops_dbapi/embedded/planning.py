@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.analyzer.context import Analyzer
-from tblprops_dbapi.analyzer.views import refuse_recursion
+from tblprops_dbapi.analyzer.views import lowered, refuse_recursion
 from tblprops_dbapi.arrow_values import spark_type
 from tblprops_dbapi.catalog.model import Table
 from tblprops_dbapi.datatypes import DataType, Field
@@ -45,7 +45,7 @@ class _Sources:
     def __init__(self, session: Session, snapshot: ExitStack | None = None) -> None:
         self._session = session
         self._snapshot = snapshot
-        self.temp_views_used: list[Table] = []
+        self.temp_views_named: set[ast.Name] = set()
 
     def _start_reading(self) -> None:
         if (snapshot := self._snapshot) is not None:
@@ -54,11 +54,15 @@ class _Sources:
 
     def table(self, name: ast.Name, analyzer: Analyzer) -> Table:
         self._start_reading()
-        table = self._session.table(name, current_schema=analyzer.current_schema, temporary=analyzer.sees_temp_views)
+        table = self._session.find_temp_view(name)
+        if table is None or (
+            analyzer.temp_views is not None and lowered(table.qualified_name) not in analyzer.temp_views
+        ):
+            table = self._session.table(name, current_schema=analyzer.current_schema, temporary=False)
         if table.view is not None:
             refuse_recursion(table.qualified_name, analyzer)
-        if table.is_temporary:
-            self.temp_views_used.append(table)
+        if table.is_temporary and analyzer.temp_views is None:
+            self.temp_views_named.add(lowered(table.qualified_name))
         return table
 
     def scan(self, table: Table, reference: query_ast.TableName) -> Plan:
@@ -140,24 +144,25 @@ def query_columns(session: Session, query: query_ast.Query) -> tuple[Field, ...]
         return fields_of(new_analyzer(session).query(query))
 
 
-def view_columns(session: Session, query: query_ast.Query, *, name: ast.Name) -> tuple[Field, ...]:
-    """The columns of a view's query, once it is clear that a view of this qualified name may have it."""
+def analyze_view(
+    session: Session, query: query_ast.Query, *, name: ast.Name
+) -> tuple[list[Field], frozenset[ast.Name]]:
+    """The columns of a query and the temp views that it names, if a view of this qualified name may have it."""
     sources = _Sources(session)
     defined = Table(0, name[-2] if len(name) > 1 else None, name[-1], ())
     with session.warehouse.reading():
         plan = replace(new_analyzer(session, sources), views=(defined,)).query(query)
     if not defined.is_temporary:
-        for view in sources.temp_views_used:
-            message = f"A permanent view cannot use the temp view {quote_qualified(view.qualified_name)}."
+        for used in sorted(sources.temp_views_named):
+            message = f"A permanent view cannot use the temp view {quote_qualified(used)}."
             raise errors.spark_error("INVALID_TEMP_OBJ_REFERENCE", message)
         for column in plan.output:
             if column.is_unnamed:
                 message = f"A permanent view needs an alias for its column {column.name}."
                 raise errors.spark_error("CREATE_PERMANENT_VIEW_WITHOUT_ALIAS", message)
-    return tuple(
-        replace(field, type=column.declared or field.type)
-        for field, column in zip(fields_of(plan), plan.output, strict=True)
-    )
+    pairs = zip(fields_of(plan), plan.output, strict=True)
+    fields = [replace(field, type=column.declared or field.type) for field, column in pairs]
+    return fields, frozenset(sources.temp_views_named)
 
 
 def check_default(session: Session, expression: expression_ast.Expression, data_type: DataType) -> None:

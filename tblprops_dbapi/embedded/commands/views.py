@@ -80,7 +80,7 @@ def _defined(
     session: Session, view: Table, body: ast.ViewQuery, declared: Sequence[ast.ViewColumn], mode: str
 ) -> Table:
     """The view with this query, and the columns that come of it."""
-    found = planning.view_columns(session, body.query, name=view.qualified_name)
+    found, temp_views = planning.analyze_view(session, body.query, name=view.qualified_name)
     if declared and len(declared) != len(found):
         detail = "NOT_ENOUGH_DATA_COLUMNS" if len(found) < len(declared) else "TOO_MANY_DATA_COLUMNS"
         message = f"The view names {len(declared)} columns, but its query has {len(found)}."
@@ -89,8 +89,8 @@ def _defined(
         replace(field, name=name, comment=field.comment if comment is None else comment)
         for field, (name, comment) in zip(found, declared, strict=False)
     ]
-    settings = captured_by_views(session.settings)
-    definition = ViewDefinition(body.text, session.current_schema, settings, tuple(field.name for field in found), mode)
+    settings, query_columns = captured_by_views(session.settings), tuple(field.name for field in found)
+    definition = ViewDefinition(body.text, session.current_schema, settings, query_columns, mode, temp_views)
     return replace(view, columns=_distinct_columns(named or found), view=definition)
 
 
