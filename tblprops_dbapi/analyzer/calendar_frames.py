@@ -6,11 +6,9 @@ from tblprops_dbapi import datatypes as types
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.functions.temporal.clocks import is_fixed
 from tblprops_dbapi.intervals import MICROS_PER_DAY
-from tblprops_dbapi.plan.expressions import AggregateCall, Expression, Literal, WindowCall
+from tblprops_dbapi.plan.expressions import ROWS_SO_FAR, AggregateCall, Expression, Literal, WindowCall
 from tblprops_dbapi.records import replace
-from tblprops_dbapi.window_frames import Frame, FrameBound
-
-_ROWS_SO_FAR = Frame[Literal]("ROWS", FrameBound("PRECEDING"), FrameBound("CURRENT ROW"))
+from tblprops_dbapi.window_frames import FrameBound
 
 
 def with_edges(window: WindowCall, binder: Binder) -> WindowCall:
@@ -37,4 +35,4 @@ def _edge(window: WindowCall, bound: FrameBound[Literal], binder: Binder) -> Exp
     )
     furthest = binder.call("min" if order.descending else "max", moved)
     assert isinstance(furthest, AggregateCall)
-    return WindowCall(moved.type, True, furthest, window.partition_by, window.order_by, _ROWS_SO_FAR)
+    return WindowCall(moved.type, True, furthest, window.partition_by, window.order_by, ROWS_SO_FAR)

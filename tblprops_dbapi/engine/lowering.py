@@ -14,7 +14,7 @@ from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
 from tblprops_dbapi.engine.expressions import ExpressionLowering, column_name
 from tblprops_dbapi.engine.local_rows import with_failures_kept
-from tblprops_dbapi.engine.row_order import in_row_order
+from tblprops_dbapi.engine.row_order import in_row_order, is_sorted
 from tblprops_dbapi.engine.statement import FEW_ROWS, Statement
 from tblprops_dbapi.engine.values import to_array
 from tblprops_dbapi.functions.aggregates.keys import as_key, holds_floats
@@ -84,6 +84,7 @@ class Lowering:
         # Definitions for a WITH around the whole statement.
         self.hoisted: list[str] = []
         self._is_correlated = False
+        self._sorted_ctes: set[int] = set()
         self.joins = 0
         self.expression = ExpressionLowering(self._subquery)
 
@@ -155,7 +156,7 @@ class Lowering:
             raise errors.limit_exceeded("The number of subqueries in one clause", MAX_SUBQUERIES)
         if self._is_correlated and _stands_alone(plan):
             return self._hoisted(plan)
-        plan = in_row_order(with_failures_kept(plan))
+        plan = in_row_order(with_failures_kept(plan), self._sorted_ctes)
         match plan:
             case nodes.OneRow():
                 return _Block("")
@@ -341,6 +342,8 @@ class Lowering:
 
     def _definition(self, definition: nodes.CteDefinition) -> str:
         name = f"cte{definition.id}"
+        if is_sorted(definition.child, self._sorted_ctes):
+            self._sorted_ctes.add(definition.id)
         if definition.level_limit is None:
             how = "" if definition.is_deterministic else "MATERIALIZED "
             return f"{name} AS {how}({self.select_by_position(definition.child)})"

@@ -55,6 +55,8 @@ class Function:
     mode: Mode | None = None
     # Of an aggregate or window function: which of "distinct", "ignore nulls" and "within group" it may be given.
     clauses: frozenset[str] = field(default=frozenset({"distinct"}))
+    # Whether its value depends on the order of rows. Over a sorted subquery, an aggregate gets it as `within_group`.
+    follows_order: bool = False
     # Checks and coercion that `takes` cannot say. It returns the call, with other arguments if need be.
     prepare: Callable[[Any, Binder], Call] | None = None
     # A generator returns an array of structs, whose fields are its columns.
@@ -100,6 +102,7 @@ class Declaration(TypedDict, total=False):
     takes_file: bool
     mode: Mode
     clauses: frozenset[str]
+    follows_order: bool
     prepare: Callable[[Any, Binder], Call]
     returns: DataType | Callable[[Any], DataType]
     nullable: Callable[[Any], bool]

@@ -43,7 +43,7 @@ def _as_int(number: Sql) -> Sql:
     return sql("CAST({number} AS INTEGER)", number=number)
 
 
-@window("row_number", clauses=frozenset(), returns=INT, nullable=never)
+@window("row_number", clauses=frozenset(), follows_order=True, returns=INT, nullable=never)
 def row_number(rows: Rows) -> Sql:
     """The row's position in its partition, from 1.
 
@@ -112,6 +112,7 @@ def _last_argument_is_positive(call: Call, _: Binder) -> Call:
     defaults=(literal(1, INT),),
     constant=(0,),
     clauses=frozenset(),
+    follows_order=True,
     prepare=_last_argument_is_positive,
     returns=INT,
     nullable=never,
@@ -137,6 +138,7 @@ def _with_null_treatment(call: Call, arguments: Sequence[str]) -> str:
     takes=(ANY, INT),
     constant=(1,),
     clauses=frozenset({"ignore nulls"}),
+    follows_order=True,
     prepare=_last_argument_is_positive,
     returns=first_argument_type,
     nullable=always,
@@ -165,6 +167,7 @@ _OFFSET: Declaration = {
     "defaults": (literal(1, INT), literal(None, VOID)),
     "constant": (1,),
     "clauses": frozenset({"ignore nulls"}),
+    "follows_order": True,
     "prepare": _prepare_offset,
     "returns": lambda call: merged_type(call.arguments[::2], call),
 }

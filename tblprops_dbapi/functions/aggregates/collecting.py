@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from tblprops_dbapi import errors
@@ -51,14 +52,18 @@ def _in_order(items: Sql) -> Sql:
     return apply("list_sort", items, "ASC", "NULLS FIRST")
 
 
-@aggregate("collect_list", aliases=("array_agg",), takes=(ANY,), returns=_array_of_values, **_COLLECTION)
+@aggregate(
+    "collect_list", aliases=("array_agg",), takes=(ANY,), follows_order=True, returns=_array_of_values, **_COLLECTION
+)
 def collect_list(call: AggregateCall, rows: Rows, value: Sql) -> Sql:
     """An array of the values. NULLs are left out, unless the call says RESPECT NULLS.
 
     > SELECT collect_list(x) FROM VALUES (9), (NULL), (4), (9) t(x)
     [9, 4, 9]
     """
-    items = _collected(call, rows.with_repeats, as_key(value) if rows.distinct else value)
+    items = _collected(
+        call, partial(rows.with_repeats, order=rows.within_group), as_key(value) if rows.distinct else value
+    )
     return first_occurrences(items) if rows.distinct else items
 
 
@@ -125,6 +130,7 @@ def _show_listagg(call: Call, arguments: Sequence[str]) -> str:
     defaults=(literal(None, VOID),),
     constant=(1,),
     clauses=frozenset({"distinct", "within group"}),
+    follows_order=True,
     prepare=_prepare_listagg,
     returns=first_argument_type,
     nullable=always,

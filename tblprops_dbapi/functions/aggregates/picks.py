@@ -64,6 +64,7 @@ _PICK: dict[str, Any] = {
     "takes": (ANY, ANY),
     "optional": 1,
     "clauses": frozenset({"distinct", "ignore nulls"}),
+    "follows_order": True,
     "prepare": _prepare_pick,
     "returns": first_argument_type,
     "nullable": always,
@@ -72,7 +73,8 @@ _PICK: dict[str, Any] = {
 
 def _pick(end: str, call: AggregateCall, rows: Rows, value: Sql) -> Sql:
     if rows.over is None:
-        return rows(end, value, where=is_present(value) if call.ignore_nulls else None)
+        present = is_present(value) if call.ignore_nulls else None
+        return rows.with_repeats(end, value, where=present, order=rows.within_group)
     if rows.filter is None:
         return rows(f"{end}_value", value, ignore_nulls=call.ignore_nulls)
     # DuckDB's first_value takes no FILTER, so the rows left out become NULL, and a struct shields the NULLs that count.
