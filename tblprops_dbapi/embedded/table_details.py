@@ -13,7 +13,7 @@ from tblprops_dbapi.catalog import formats
 from tblprops_dbapi.catalog.files import UNPARTITIONED, TableData
 from tblprops_dbapi.catalog.model import CATALOG_NAME, Table, TableColumn, columns_of, find_path
 from tblprops_dbapi.catalog.properties import CLUSTERING, in_key_order
-from tblprops_dbapi.datatypes import Field
+from tblprops_dbapi.datatypes import Field, without_lengths
 from tblprops_dbapi.embedded.map_order import in_map_order
 from tblprops_dbapi.embedded.session import Session
 from tblprops_dbapi.embedded.type_texts import tree_flag, tree_lines
@@ -89,6 +89,9 @@ def evolved(session: Session, table: Table) -> Table:
         return table
     if view.schema_mode == "EVOLUTION":
         view = replace(view, query_columns=tuple(field.name for field in fields))
+    # A column that has not changed keeps its CHAR and VARCHAR lengths, which a query's types lack.
+    stored = {(column.name, without_lengths(column.type)): column.type for column in table.columns}
+    fields = tuple(replace(field, type=stored.get((field.name, field.type), field.type)) for field in fields)
     return replace(table, columns=columns_of(fields), view=view)
 
 
