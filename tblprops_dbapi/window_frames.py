@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 Distance = TypeVar("Distance")
 
@@ -20,3 +20,9 @@ class Frame(NamedTuple, Generic[Distance]):
     unit: str
     start: FrameBound[Distance]
     end: FrameBound[Distance]
+
+
+FROM_START, CURRENT, TO_END = map(FrameBound[Any], ("PRECEDING", "CURRENT ROW", "FOLLOWING"))
+WHOLE_PARTITION = Frame("ROWS", FROM_START, TO_END)
+ROWS_SO_FAR = Frame("ROWS", FROM_START, CURRENT)
+PEERS_SO_FAR = Frame("RANGE", FROM_START, CURRENT)

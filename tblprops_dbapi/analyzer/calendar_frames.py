@@ -6,9 +6,9 @@ from tblprops_dbapi import datatypes as types
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.functions.temporal.clocks import is_fixed
 from tblprops_dbapi.intervals import MICROS_PER_DAY
-from tblprops_dbapi.plan.expressions import ROWS_SO_FAR, AggregateCall, Expression, Literal, WindowCall
+from tblprops_dbapi.plan.expressions import AggregateCall, Expression, Literal, WindowCall
 from tblprops_dbapi.records import replace
-from tblprops_dbapi.window_frames import FrameBound
+from tblprops_dbapi.window_frames import ROWS_SO_FAR, FrameBound
 
 
 def with_edges(window: WindowCall, binder: Binder) -> WindowCall:

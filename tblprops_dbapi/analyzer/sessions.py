@@ -11,7 +11,7 @@ from tblprops_dbapi.analyzer.context import Context, resolve
 from tblprops_dbapi.analyzer.expressions import named_struct
 from tblprops_dbapi.analyzer.scopes import Entry, Scope
 from tblprops_dbapi.analyzer.time_windows import SESSION_COLUMN
-from tblprops_dbapi.analyzer.windows import PEERS_SO_FAR, WHOLE_PARTITION, Windows
+from tblprops_dbapi.analyzer.windows import Windows
 from tblprops_dbapi.functions.binder import wrong_argument_count
 from tblprops_dbapi.functions.signatures import ANY_TIMESTAMP
 from tblprops_dbapi.plan.expressions import (
@@ -27,7 +27,7 @@ from tblprops_dbapi.plan.expressions import (
 from tblprops_dbapi.plan.nodes import Filter, Plan, Project
 from tblprops_dbapi.plan.walks import columns_in, is_deterministic
 from tblprops_dbapi.sql.ast.expressions import FunctionCall
-from tblprops_dbapi.window_frames import Frame, FrameBound
+from tblprops_dbapi.window_frames import PEERS_SO_FAR, WHOLE_PARTITION, Frame, FrameBound
 
 _EARLIER_ROWS = Frame[Literal]("ROWS", FrameBound("PRECEDING"), FrameBound("PRECEDING", literal(1, types.INT)))
 

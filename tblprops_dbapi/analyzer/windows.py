@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
 
 from tblprops_dbapi import datatypes as types
 from tblprops_dbapi import errors
@@ -31,11 +30,16 @@ from tblprops_dbapi.plan.nodes import Plan, Window
 from tblprops_dbapi.plan.walks import columns_in, is_foldable, rewrite
 from tblprops_dbapi.sql.ast import children_of
 from tblprops_dbapi.sql.ast import expressions as ast
-from tblprops_dbapi.window_frames import Frame, FrameBound
-
-_FROM_START, _CURRENT, _TO_END = map(FrameBound[Any], ("PRECEDING", "CURRENT ROW", "FOLLOWING"))
-WHOLE_PARTITION = Frame("ROWS", _FROM_START, _TO_END)
-PEERS_SO_FAR = Frame("RANGE", _FROM_START, _CURRENT)
+from tblprops_dbapi.window_frames import (
+    CURRENT,
+    FROM_START,
+    PEERS_SO_FAR,
+    ROWS_SO_FAR,
+    TO_END,
+    WHOLE_PARTITION,
+    Frame,
+    FrameBound,
+)
 
 
 def resolve_sort_item(item: ast.SortItem, context: Context) -> SortOrder:
@@ -78,7 +82,7 @@ def resolve_window(call: AggregateCall, function: Function, over: ast.WindowSpec
             if given not in (None, own):
                 raise errors.spark_error(None, f"{call.name} takes no window frame.")
             frame = own
-    is_partial = order_by or (frame.start, frame.end) != (_FROM_START, _TO_END)
+    is_partial = order_by or (frame.start, frame.end) != (FROM_START, TO_END)
     if is_partial and "only whole partitions" in function.clauses:
         message = f"The window of {call.name} takes neither ORDER BY nor a frame."
         raise errors.spark_error("INVALID_WINDOW_SPEC_FOR_AGGREGATION_FUNC", message)
@@ -100,12 +104,12 @@ def _own_frame(call: AggregateCall) -> Frame[Literal] | None:
             return Frame("ROWS", bound, bound)
         case "cume_dist", _:
             return PEERS_SO_FAR
-    return Frame("ROWS", _FROM_START, _CURRENT)
+    return ROWS_SO_FAR
 
 
 def _bound_text(bound: FrameBound[Literal]) -> str:
     if bound.distance is None:
-        return bound.direction if bound == _CURRENT else f"UNBOUNDED {bound.direction}"
+        return bound.direction if bound == CURRENT else f"UNBOUNDED {bound.direction}"
     return bound.distance.label or f"{column_text(bound.distance)} {bound.direction}"
 
 
@@ -117,10 +121,10 @@ def _resolve_frame(frame: Frame[ast.Expression], order_by: Sequence[SortOrder], 
     ]
     if not all(distance is None or is_foldable(distance) for distance in distances):
         raise _invalid_bound()
-    if frame.start == _TO_END or frame.end == _FROM_START:
+    if frame.start == TO_END or frame.end == FROM_START:
         raise errors.datatype_mismatch("SPECIFIED_WINDOW_FRAME_INVALID_BOUND", "A window frame ends before it starts.")
     if frame.unit == "RANGE":
-        if not order_by and (frame.start, frame.end) != (_FROM_START, _TO_END):
+        if not order_by and (frame.start, frame.end) != (FROM_START, TO_END):
             raise errors.datatype_mismatch("RANGE_FRAME_WITHOUT_ORDER", "A RANGE frame needs an ORDER BY.")
         if len(order_by) > 1 and any(distances):
             raise errors.datatype_mismatch(

@@ -9,7 +9,6 @@ from tblprops_dbapi.functions.randomness import follows_sequence
 from tblprops_dbapi.functions.registry import Function, find_function
 from tblprops_dbapi.plan import nodes
 from tblprops_dbapi.plan.expressions import (
-    ROWS_SO_FAR,
     AggregateCall,
     Alias,
     Call,
@@ -25,6 +24,7 @@ from tblprops_dbapi.plan.expressions import (
 from tblprops_dbapi.plan.nodes import Plan
 from tblprops_dbapi.records import replace
 from tblprops_dbapi.settings import DEFAULT_SETTINGS
+from tblprops_dbapi.window_frames import ROWS_SO_FAR, WHOLE_PARTITION
 
 # DuckDB passes rows through so large a LIMIT in their order, on one thread.
 _ALL_ROWS = 2**61
@@ -59,16 +59,15 @@ def _following_sort(plan: nodes.Aggregate | nodes.Window) -> Plan:
 
 
 def _needs_order(call: Expression) -> bool:
-    if isinstance(call, WindowCall):
-        # Another key would part the peers of a RANGE frame. A window function with no key is a numbering of our own.
-        is_ours = call.call.function.kind is Kind.WINDOW and not call.order_by
-        return call.frame.unit == "ROWS" and not is_ours and _needs_order(call.call)
-    return (
-        isinstance(call, AggregateCall)
-        and isinstance(call.function, Function)
-        and call.function.follows_order
-        and not call.order
-    )
+    if isinstance(call, AggregateCall):
+        return isinstance(call.function, Function) and call.function.follows_order and not call.order
+    # Another key would part the peers of a RANGE frame.
+    if not isinstance(call, WindowCall) or call.frame.unit == "RANGE":
+        return False
+    if call.call.function.kind is Kind.AGGREGATE:
+        return call.frame != WHOLE_PARTITION or _needs_order(call.call)
+    # A window function with no key is a numbering of our own.
+    return bool(call.order_by) and _needs_order(call.call)
 
 
 def _ordered(item: Alias, order: SortOrder) -> Alias:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias
 from tblprops_dbapi.datatypes import BOOLEAN, ArrayType, DataType
 from tblprops_dbapi.records import entity, record, replace
 from tblprops_dbapi.settings import Settings
-from tblprops_dbapi.window_frames import Frame, FrameBound
+from tblprops_dbapi.window_frames import Frame
 
 if TYPE_CHECKING:
     from tblprops_dbapi.plan.nodes import Plan
@@ -272,9 +272,6 @@ class AggregateCall(Call):
         order = _sort_orders(children[count : count + len(self.order)])
         condition = None if self.filter is None else children[-1]
         return replace(self, arguments=tuple(children[:count]), order=order, filter=condition)
-
-
-ROWS_SO_FAR = Frame[Literal]("ROWS", FrameBound("PRECEDING"), FrameBound("CURRENT ROW"))
 
 
 @record

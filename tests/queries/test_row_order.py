@@ -27,6 +27,11 @@ def test_groups_take_their_rows_in_order(cursor, source, groups):
 
 
 def test_windows_break_ties_by_that_order(cursor):
-    query = over(SOURCES[0], "k, row_number() OVER (ORDER BY NULL) AS n, lag(k) OVER (ORDER BY k DIV 1000) AS before")
-    checked = f"SELECT count_if(n = k + 1 AND before <=> nullif(k - 1, -1)) FROM ({query})"
-    assert cursor.execute(checked).fetchall() == [(ROWS,)]
+    checks = (
+        "row_number() OVER (ORDER BY NULL) = k + 1",
+        "lag(k, 1, -1) OVER (ORDER BY k DIV 1000) = k - 1",
+        "count(*) OVER (PARTITION BY k % 2 ROWS UNBOUNDED PRECEDING) = k DIV 2 + 1",
+        "rank() OVER (ORDER BY NULL) = 1",
+    )
+    query = over(SOURCES[0], f"{' AND '.join(checks)} AS is_ordered")
+    assert cursor.execute(f"SELECT count_if(is_ordered) FROM ({query})").fetchall() == [(ROWS,)]
