@@ -82,6 +82,8 @@ class SelectList:
         names = node.names if isinstance(node, ast.Aliased) else ()
         value = resolve(node, self._context)
         if checks.is_generator(value):
+            if contains(value, WindowCall):
+                raise checks.window_not_allowed("a generator")
             columns = generated_columns(value, names, is_outer(value))
             self.generators.append((value, columns))
             self.generated.update(columns)

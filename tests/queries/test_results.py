@@ -177,3 +177,9 @@ def test_order_by_cannot_aggregate_a_name_that_is_also_an_alias(cursor):
 def test_a_subquery_does_not_give_all_rows_one_random_value(cursor, query):
     with pytest.raises(tblprops_dbapi.DatabaseError, match="random"):
         cursor.execute(query)
+
+
+@pytest.mark.parametrize("key", ["id", "row_number() OVER (ORDER BY id)"])
+def test_a_generator_takes_no_window_function(cursor, key):
+    with pytest.raises(tblprops_dbapi.ProgrammingError, match="generator"):
+        cursor.execute(f"SELECT explode(array(rank() OVER (ORDER BY {key}))) FROM range(3)")
