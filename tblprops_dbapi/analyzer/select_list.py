@@ -142,9 +142,10 @@ class SelectList:
                     self.refuse_aliases(part, "GENERATOR", "a generator")
 
     def refuse_aliases(self, expression: Expression, detail: str, place: str) -> None:
+        used = columns_in(expression)
         # Only another generator can take a generator's column.
-        aliases = self.definitions.keys() | (() if detail == "GENERATOR" else self.generated)
-        for column in columns_in(expression) & aliases:
+        generated = () if detail == "GENERATOR" else used & self.generated
+        for column in (*(used & self.definitions.keys()), *generated):
             message = f"The alias `{column.name}` of the same SELECT cannot be used in {place}."
             raise errors.spark_error(f"UNSUPPORTED_FEATURE.LATERAL_COLUMN_ALIAS_IN_{detail}", message)
 

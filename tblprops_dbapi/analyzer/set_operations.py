@@ -10,7 +10,7 @@ from tblprops_dbapi.analyzer import checks
 from tblprops_dbapi.analyzer.context import Analyzer, analyze
 from tblprops_dbapi.analyzer.scopes import Entry, Relation, Scope
 from tblprops_dbapi.datatypes import DataType
-from tblprops_dbapi.functions import coercion
+from tblprops_dbapi.functions import casts, coercion
 from tblprops_dbapi.functions.binder import Binder
 from tblprops_dbapi.plan.expressions import Column, Expression, alias, column_of
 from tblprops_dbapi.plan.nodes import Plan, Project, SetOperation
@@ -37,17 +37,17 @@ def combine(kind: str, operands: Sequence[Plan], distinct: bool, binder: Binder)
             raise errors.spark_error(
                 "NUM_COLUMNS_MISMATCH", f"{kind} has {width} columns on one side and {len(operand.output)} on another."
             )
-    columns, casts = [], []
+    columns, values = [], []
     for number, stacked in enumerate(zip(*(operand.output for operand in operands), strict=True), 1):
         steps = _widening_steps(kind, stacked, number, binder)
         first, shared = stacked[0], steps[-1][1]
         # As in Spark, the first operand's comment and CHAR length stand for all, unless it is widened.
         kept = first if first.type == shared else Column(shared, True, first.name)
         columns.append(Column(shared, True, first.name, declared=kept.declared, comment=kept.comment))
-        casts.append([_widened(column, position, steps, binder) for position, column in enumerate(stacked)])
+        values.append([_widened(column, position, steps, binder) for position, column in enumerate(stacked)])
     if distinct or kind != "UNION":
         checks.refuse_maps(columns, kind)
-    widened = tuple(_projected(operand, [cast[n] for cast in casts]) for n, operand in enumerate(operands))
+    widened = tuple(_projected(operand, [stack[n] for stack in values]) for n, operand in enumerate(operands))
     deciding, rule = (widened[:1], any) if kind == "EXCEPT" else (widened, any if kind == "UNION" else all)
     output = (
         replace(column, nullable=rule(side.output[n].nullable for side in deciding)) for n, column in enumerate(columns)
@@ -63,10 +63,18 @@ def _widening_steps(kind: str, stacked: Sequence[Column], number: int, binder: B
         if (wider := _shared_type(kind, shared, column.type, binder)) is None:
             message = f"Column {number} of {kind} mixes {shared} and {column.type}."
             raise errors.spark_error("INCOMPATIBLE_COLUMN_TYPE", message)
-        if steps and wider == shared:
+        if steps and _only_adds_nulls(shared, wider):
             steps.pop()
         steps.append((position, shared := wider))
     return steps
+
+
+def _only_adds_nulls(narrow: DataType, wide: DataType) -> bool:
+    """Whether the types differ only in where NULL may stand, so that no value changes on its way through `narrow`."""
+    if narrow == wide or narrow is types.VOID:
+        return True
+    pairs = casts.paired_members(narrow, wide)
+    return pairs is not None and all(_only_adds_nulls(first, second) for (first, _), (second, _) in pairs)
 
 
 def _shared_type(kind: str, left: DataType, right: DataType, binder: Binder) -> DataType | None:

@@ -69,3 +69,12 @@ def test_aggregates_that_copy_each_others_subqueries_are_refused(connection):
     assert connection.execute("SELECT " + nested("(SELECT max(@))", 3, "array(1)")).fetchall() == [([1],)]
     with pytest.raises(tblprops_dbapi.Error, match="copies"):
         connection.execute("SELECT " + nested("(SELECT max(@))", 30, "array(1)"))
+
+
+def test_a_union_of_sparse_structs_casts_each_only_once(cursor):
+    rows = (", ".join("1" if field == row else "NULL" for field in range(8)) for row in range(8))
+    query = " UNION ALL ".join(f"SELECT struct({row}) AS s" for row in rows)
+    ((plan,),) = cursor.execute(f"EXPLAIN EXTENDED {query}").fetchall()
+    assert "cast(s" in plan
+    assert "cast(cast(" not in plan
+    assert cursor.execute(f"SELECT count(*), sum(s.col1), sum(s.col8) FROM ({query})").fetchall() == [(8, 1, 1)]
