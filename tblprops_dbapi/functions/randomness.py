@@ -31,6 +31,8 @@ Take: TypeAlias = Callable[[int], Any]
 
 _ALPHABET = (digits + ascii_letters).encode()
 _STEPS_AT_ONCE = 512
+# A batch of words is drawn in one step, which neither a cancel nor the memory limit can stop.
+_LONGEST_WORD = 100_000
 _SEED_POSITIONS = {"rand": 0, "randn": 0, "uuid": 0, "randstr": 1, "shuffle": 1}
 _SEED_OF_ARRAYS = 0x3C074A61
 # The sequences of the latest calls, by call and run. Nothing says when a run has ended, so the stalest ones go.
@@ -260,9 +262,11 @@ def uniform(binder: Binder, low: Expression, high: Expression, *seed: Expression
 
 
 def _word_length(call: Call, binder: Binder) -> Call:
-    length = call.arguments[0]
-    if isinstance(length, Literal) and (length.value or 0) < 0:
+    length = (call.arguments[0].value or 0) if isinstance(call.arguments[0], Literal) else 0
+    if length < 0:
         raise out_of_range(call, 0, "at least 0")
+    if length > _LONGEST_WORD:
+        raise errors.limit_exceeded("The length given to randstr", _LONGEST_WORD)
     return seeded_at(1)(call, binder)
 
 

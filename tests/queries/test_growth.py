@@ -49,6 +49,7 @@ REFUSALS = {
     + ", ".join(f"a{n} + a{n} AS a{n + 1}" for n in range(40))
     + " HAVING a40 > 0",
     "subqueries in one clause": f"SELECT {listed('(SELECT {})', 501)}",
+    "given to randstr": "SELECT randstr(2147483647, 1) FROM range(9)",
     "in one UNION": listed("SELECT * FROM range(1)", 5001, " UNION ALL "),
 }
 
